@@ -1,0 +1,30 @@
+"""Controllable text for e-commerce: product descriptions from keywords, in the order asked for."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from apex_tf.config import TrainConfig
+from apex_tf.data.items import Item
+from apex_tf.errors import UserError
+
+if TYPE_CHECKING:
+    from apex_tf.runner import train
+    from apex_tf.serving.writer import Result, Writer
+
+__all__ = ["Item", "Result", "TrainConfig", "UserError", "Writer", "train"]
+__version__ = "0.1.0"
+
+# TensorFlow reads these once, when it starts. The second gives each session the threads that it asks for, which a
+# loaded model needs to run one single-threaded stream per core in a process that also trains.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
+
+# Imported on first use, so that `--help` and flag errors do not wait for TensorFlow.
+_LAZY = {"train": "apex_tf.runner", "Writer": "apex_tf.serving.writer", "Result": "apex_tf.serving.writer"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'apex_tf' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

@@ -1,0 +1,3 @@
+from apex_tf.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module a command: flags, then typed settings, then one library call."""

@@ -1,0 +1,56 @@
+"""Settings as absl flags, and back."""
+
+import dataclasses
+import difflib
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from absl import flags
+
+from apex_tf.errors import UserError
+from apex_tf.settings import Settings, flag_text
+
+
+def define_settings(values: flags.FlagValues, settings: type[Settings]) -> None:
+    """A flag for each field. The settings class converts and checks what the flag's text says."""
+    for field in dataclasses.fields(settings):
+        if field.type is bool:
+            flags.DEFINE_boolean(field.name, bool(field.default), field.metadata["help"], values)
+        else:
+            default = None if field.default is None else flag_text(field.default)
+            flags.DEFINE_string(field.name, default, field.metadata["help"], values)
+
+
+def define_model_dir(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("model_dir", "", "The folder that `apex-tf train` made.", values)
+
+
+def given(values: flags.FlagValues, settings: type[Settings]) -> dict[str, Any]:
+    """The fields that the command line set."""
+    return {
+        field.name: values[field.name].value for field in dataclasses.fields(settings) if values[field.name].present
+    }
+
+
+def parse(values: flags.FlagValues, command: str, arguments: Sequence[str]) -> None:
+    try:
+        _, *stray = values(["apex-tf", *arguments])
+    except flags.UnrecognizedFlagError as error:
+        close = difflib.get_close_matches(error.flagname, list(values), n=1)
+        way_out = f"Did you mean --{close[0]}?" if close else f"See `apex-tf {command} --help`."
+        raise UserError(f"`apex-tf {command}` has no flag --{error.flagname}. {way_out}") from None
+    except (flags.Error, UnicodeError) as error:
+        raise UserError(f"{str(error).removeprefix('ERROR:: ')}.") from None
+    if stray:
+        raise UserError(
+            f"{stray[0]!r} belongs to no flag. Write --flag=value, with quotes around a value that has spaces."
+        )
+
+
+def describe(values: flags.FlagValues) -> str:
+    lines = []
+    for flag in (values[name] for name in values):
+        default = "" if flag.default in (None, "") else f" [{flag_text(flag.default)}]"
+        lines.append(textwrap.fill(f"  --{flag.name:20}{flag.help}{default}", 110, subsequent_indent=" " * 24))
+    return "\n".join([*lines, f"  --{'flagfile':20}A file of more flags, one a line."])

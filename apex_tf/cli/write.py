@@ -1,0 +1,51 @@
+"""Write descriptions from keywords, for one product or for each row of a file."""
+
+import logging
+from pathlib import Path
+
+from absl import flags
+
+from apex_tf.cli.parsing import define_model_dir, define_settings, given
+from apex_tf.config import ColumnSettings, WriteSettings
+from apex_tf.data.items import Item
+from apex_tf.errors import UserError
+from apex_tf.folder import ModelFolder
+from apex_tf.serving.files import write_file
+from apex_tf.serving.protocol import ERROR, OK
+from apex_tf.serving.writer import Writer, refusal
+
+log = logging.getLogger(__name__)
+
+USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--num=N]'
+
+
+def define(values: flags.FlagValues) -> None:
+    define_model_dir(values)
+    flags.DEFINE_string("keywords", "", "What must appear, in order, with | or commas between.", values)
+    flags.DEFINE_string("context", "", "What informs the text and may appear, in the same form.", values)
+    define_settings(values, WriteSettings)
+    flags.DEFINE_string("data", "", "A CSV or JSON Lines file of items, in place of --keywords.", values)
+    flags.DEFINE_string("output", "", "Where to write that file's rows with their texts.", values)
+    define_settings(values, ColumnSettings)
+
+
+def run(values: flags.FlagValues) -> None:
+    options = given(values, WriteSettings)
+    settings = WriteSettings(**options)
+    if values.data or values.output:
+        if not (values.data and values.output) or values.keywords or values.context:
+            raise UserError("Give --data and --output together, and then neither --keywords nor --context.")
+        data, output = Path(values.data).expanduser(), Path(values.output).expanduser()
+        columns = ColumnSettings(**given(values, ColumnSettings))
+        write_file(ModelFolder.open(values.model_dir), data, output, columns, settings)
+        return
+
+    item = Item(values.keywords, values.context)
+    if problem := item.problem():
+        raise refusal(problem)
+    [result] = Writer.load(values.model_dir).write_many([item], **options)
+    if not result.texts:
+        raise refusal(result.status.removeprefix(ERROR))
+    print(*result.texts, sep="\n")
+    if result.status != OK:
+        log.warning("%s.", result.status.capitalize())

@@ -1,0 +1,130 @@
+"""Every setting, declared once with its help text. The defaults are the `default` preset."""
+
+import os
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any, Self
+
+from apex_tf.errors import UserError
+from apex_tf.settings import Settings, read_flagfile, setting
+
+MAX_LENGTH = 1024
+MAX_SEED = 2**31 - 1
+_PRESETS = resources.files("apex_tf") / "configs"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnSettings(Settings):
+    text_column: str = setting("", "Column that holds the descriptions. Unset: found by its name.")
+    keyword_columns: tuple[str, ...] = setting((), "Columns that hold keywords, which must appear in the text.")
+    context_columns: tuple[str, ...] = setting((), "Columns that hold context, which informs the text.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings(Settings):
+    slots: bool = setting(True, "Treat each keyword as one token, which guarantees its spelling and its place.")
+    vocabulary_merges: int = setting(900, "Most subword pieces to learn beyond single characters.", high=100_000)
+    phrase_pieces: bool = setting(False, "Let a piece span words and punctuation, which shortens the texts.")
+    max_length: int | None = setting(
+        None, "Tokens after which a training text is cut. Unset: fitted to the data.", low=8, high=MAX_LENGTH
+    )
+    validation_share: float = setting(0.03, "Share of the distinct texts held out (2,000 at most).", high=0.5)
+    batch_size: int = setting(64, "Texts a step, on average: they are packed into rows of one fixed shape.", low=1)
+    free_order_rate: float = setting(0.35, "Share of training texts whose keyword order is hidden.", high=1)
+    context_rate: float = setting(
+        0.6, "Share of training texts in which context that occurs in the text may stay context.", high=1
+    )
+    keyword_dropout: float = setting(0.1, "Share of keywords shown without their label or their spelling.", high=0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Settings):
+    width: int = setting(128, "Size of the embeddings and of every Transformer layer.", low=2)
+    heads: int = setting(4, "Attention heads.", low=1)
+    key_value_heads: int = setting(1, "Key/value heads, shared among the attention heads.", low=1)
+    feed_forward: int = setting(384, "Hidden size of the feed-forward blocks.", low=1)
+    keyword_layers: int = setting(1, "Layers of the keyword (conditional) encoder.", low=1)
+    text_layers: int = setting(0, "Layers of the text (target) encoder. With 0 it averages the embeddings.")
+    decoder_layers: int = setting(2, "Layers of the decoder.", low=1)
+    latent_size: int = setting(16, "Dimensions of the latent variable.", low=1)
+    latent_layers: tuple[int, ...] = setting((128,), "Hidden sizes of the prior and posterior networks.", low=1)
+    dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
+    no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows loops.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class KLSettings(Settings):
+    kl_rule: str = setting("pi", "What sets the KL term's weight.", choices=("pi", "cost", "cyclical", "fixed"))
+    kl_target: float = setting(2.0, "pi: the KL to hold, in nats a text. Higher gives more varied texts.", low=0.01)
+    kp: float = setting(-0.05, "pi: proportional gain.", low=-10, high=0)
+    ki: float = setting(-0.004, "pi: integral gain.", low=-10, high=0)
+    anneal_share: float = setting(0.225, "cost: share of the run over which the weight rises.", low=0.001, high=1)
+    anneal_cycles: int = setting(5, "cyclical: cycles in the run.", low=1)
+    kl_weight: float = setting(1.0, "fixed: the weight.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopSettings(Settings):
+    train_minutes: float | None = setting(None, "Train for about this long, as a recorded number of steps.", low=0.01)
+    train_steps: int | None = setting(None, "Train this many steps. With neither: until validation stalls.", low=1)
+    learning_rate: float = setting(4e-3, "AdamW's peak learning rate.")
+    warmup_steps: int = setting(100, "Steps over which the learning rate rises to its peak.")
+    decay: str = setting(
+        "linear", "linear: to zero at the run's end. steps: by 0.9 every 1,000 steps.", choices=("linear", "steps")
+    )
+    weight_decay: float = setting(0.05, "AdamW's weight decay, on matrices.")
+    precision: str = setting(
+        "auto",
+        "Type of the activations. auto: 16 bits where the hardware computes in them.",
+        choices=("auto", "float32", "bfloat16", "float16"),
+    )
+    seed: int = setting(0, "Seed of the initial weights, the batches and the noise.", high=MAX_SEED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig(LoopSettings, KLSettings, ModelSettings, DataSettings, ColumnSettings):
+    """All that `apex_tf.train` needs. Each field is the flag of the same name."""
+
+    data: str | os.PathLike[str] = setting("", "Training file: CSV or JSON Lines.")
+    model_dir: str | os.PathLike[str] = setting("", "Folder for the model. The same command resumes in it.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.train_minutes and self.train_steps:
+            raise UserError("Give --train_minutes or --train_steps, not both.")
+        if self.kl_rule in ("cost", "cyclical") and not (self.train_minutes or self.train_steps):
+            raise UserError(
+                f"--kl_rule={self.kl_rule} follows the run's length: give --train_minutes or --train_steps."
+            )
+        if self.width % 2 or self.width % self.heads or self.heads % self.key_value_heads:
+            raise UserError("--width must be even and a multiple of --heads, and --heads one of --key_value_heads.")
+
+    @classmethod
+    def preset(cls, name: str, **overrides: Any) -> Self:
+        """The settings of `configs/NAME.cfg`, with `overrides` on top."""
+        if name not in preset_names():
+            raise UserError(f"There is no preset {name!r}. --config takes one of: {', '.join(preset_names())}.")
+        return cls(**read_flagfile((_PRESETS / f"{name}.cfg").read_text(encoding="utf-8")) | overrides)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteSettings(Settings):
+    order: str | None = setting(
+        None,
+        "given: keywords appear as listed. free: the model orders them. Unset: given, but free for attribute lists.",
+        choices=("given", "free"),
+    )
+    num: int = setting(1, "Distinct texts for each item, the most likely first.", low=1, high=100)
+    diversity: float | None = setting(
+        None, "0 gives the most likely text, 1 the most varied. Unset: the most likely, then samples.", high=1
+    )
+    seed: int = setting(0, "Seed of the sampled texts.", high=MAX_SEED)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.diversity == 0 and self.num > 1:
+            raise UserError(f"--diversity=0 has only one text to give: raise it or leave it out for --num={self.num}.")
+
+
+def preset_names() -> list[str]:
+    return sorted(file.name.removesuffix(".cfg") for file in _PRESETS.iterdir() if file.name.endswith(".cfg"))

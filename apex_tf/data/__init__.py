@@ -1,0 +1,1 @@
+"""Files to items to token batches. Nothing here imports TensorFlow."""

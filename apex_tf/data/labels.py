@@ -1,0 +1,55 @@
+"""What the training data says about labels, as in `material=linen`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from apex_tf.data.items import Item, split_label
+from apex_tf.data.layouts import ItemFile
+
+_NEARLY_ALWAYS = 0.95
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: Sequence[str]  # A label's id is its index plus one; 0 is no label.
+    required: Sequence[str]  # In an attribute list, these give keywords and the rest give context.
+
+    @classmethod
+    def learn(cls, items: Iterable[Item]) -> Self:
+        uses, whole_in_text, value_in_text = Counter[str](), Counter[str](), Counter[str]()
+        for item in items:
+            text = item.text.lower()
+            for entry in item.keywords + item.context:
+                label, value = split_label(entry)
+                uses[label] += 1
+                whole_in_text[label] += entry.lower() in text
+                value_in_text[label] += value.lower() in text
+        # Where the texts spell out `E=mc2` whole, E is no label.
+        names = sorted(label for label in uses if label and whole_in_text[label] <= uses[label] / 2)
+        return cls(names, [label for label in names if value_in_text[label] >= _NEARLY_ALWAYS * uses[label]])
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names, 1)}
+
+    def value(self, entry: str) -> str:
+        """What a text shows of a keyword."""
+        return split_label(entry, self.ids)[1]
+
+    def requests(self, file: ItemFile) -> list[Item]:
+        """The file's items, with attribute lists parted into keywords and context. No text is looked at."""
+        return [self._part(item) for item in file.items] if file.is_attribute_list else file.items
+
+    def _part(self, item: Item) -> Item:
+        entries: dict[str, str] = {}  # ADGEN gives one value under two labels; a text needs it once.
+        for entry in item.context:
+            label, value = split_label(entry)
+            if label in self.required:
+                entries.setdefault(value.lower(), entry)
+        keywords = list(entries.values())
+        return Item(
+            keywords, [entry for entry in item.context if split_label(entry)[0] not in self.required], item.text
+        )

@@ -1,0 +1,1 @@
+"""Metrics, and the report that `apex-tf evaluate` prints."""

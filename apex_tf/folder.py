@@ -1,0 +1,147 @@
+"""A model folder: what is where, and whose run it holds."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+
+from apex_tf.config import TrainConfig
+from apex_tf.data.corpus import Language
+from apex_tf.data.labels import Labels
+from apex_tf.data.vocabulary import Vocabulary
+from apex_tf.errors import UserError
+
+FORMAT = 1
+_LOCATIONS = ("data", "model_dir")  # A run stays the same run when its files move.
+
+
+class ModelFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not os.fspath(path):
+            raise UserError("Name the model's folder with --model_dir.")
+        self.path = Path(path).expanduser()
+        self.checkpoints, self.logs, self.exports = (self.path / name for name in ("checkpoints", "logs", "export"))
+        self._record, self._vocabulary = self.path / "model.json", self.path / "vocabulary.model"
+        self._lock = self.path / ".lock"
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """The folder of a model that exists."""
+        folder = cls(path)
+        folder._read()
+        return folder
+
+    def config(self) -> TrainConfig:
+        return TrainConfig(**self._read()["flags"])
+
+    def labels(self) -> Labels:
+        record = self._read()
+        return Labels(record["labels"], record["required_labels"])
+
+    def language(self) -> Language:
+        record = self._read()
+        try:
+            vocabulary = Vocabulary(self._vocabulary.read_bytes())
+        except RuntimeError:
+            raise UserError(f"{self._vocabulary} is damaged. Restore it from a copy, or train again.") from None
+        return Language(vocabulary, self.labels(), record["max_length"], record["unwritten"])
+
+    def versions(self) -> list[int]:
+        """The exports, oldest first."""
+        return sorted(int(path.name) for path in self.exports.glob("*") if path.name.isdecimal())
+
+    def newest_export(self) -> Path:
+        if versions := self.versions():
+            return self.exports / str(versions[-1])
+        raise UserError(f"{self.path} has no export yet. Let `apex-tf train` finish, or run `apex-tf export`.")
+
+    def is_resumable(self, config: TrainConfig, fingerprint: str) -> bool:
+        """True for this very run's folder and False for a free one. Any other is refused."""
+        if not self._record.exists():
+            ours = {self._lock, _partial(self._record)}
+            if self.path.is_file() or (self.path.is_dir() and set(self.path.iterdir()) - ours):
+                raise UserError(
+                    f"{self.path} is in use and is no apex-tf model. Give --model_dir a new or empty folder."
+                )
+            return False
+        theirs, mine = self.config().as_flags(), config.as_flags()
+        differing = [name for name in theirs | mine if theirs.get(name) != mine.get(name) and name not in _LOCATIONS]
+        differences = [f"--{name}={theirs[name]}" if name in theirs else f"no --{name}" for name in differing[:4]]
+        if differences or self._read()["data_fingerprint"] != fingerprint:
+            raise UserError(
+                f"{self.path} holds a different run ({', '.join(differences) or 'other data'}). "
+                "Repeat its command to resume it, or give --model_dir a new folder."
+            )
+        return self._vocabulary.exists()
+
+    def create(self, config: TrainConfig, fingerprint: str, language: Language) -> None:
+        """The record comes first and the vocabulary last, so a folder left half made is made again."""
+        flags = config.as_flags()
+        self._write(
+            {
+                "format": FORMAT,
+                "flags": flags,
+                "data_fingerprint": fingerprint,
+                "steps": config.train_steps,
+                "labels": language.labels.names,
+                "required_labels": language.labels.required,
+                "max_length": language.max_length,
+                "unwritten": language.unwritten,
+            }
+        )
+        lines = (f"--{name}={value}\n" for name, value in flags.items())
+        _replace(self.path / "flags.cfg", "".join(lines).encode(errors="surrogateescape"))
+        _replace(self._vocabulary, language.vocabulary.proto)
+
+    @property
+    def steps(self) -> int | None:
+        """The run's length, once it is known."""
+        return self._read()["steps"]
+
+    def record_steps(self, steps: int) -> None:
+        self._write(self._read() | {"steps": steps})
+
+    @contextlib.contextmanager
+    def training_lock(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self._lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise UserError(
+                f"Another process is training in {self.path}. Wait for it, or use another folder."
+            ) from None
+        with held:
+            yield
+
+    def _read(self) -> dict[str, Any]:
+        if not self._record.is_file():
+            cause = "has no model.json" if self.path.exists() else "does not exist"
+            raise UserError(
+                f"{self.path} is no apex-tf model (it {cause}). Give the --model_dir that `train` was given."
+            )
+        try:
+            record = json.loads(self._record.read_bytes())
+            newer = record["format"] > FORMAT
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{self._record} is damaged, or is not an apex-tf model's.") from None
+        if newer:
+            raise UserError(
+                f"{self.path} has format {record['format']}; this apex-tf reads up to {FORMAT}. Upgrade it."
+            )
+        return record
+
+    def _write(self, record: dict[str, Any]) -> None:
+        _replace(self._record, json.dumps(record, indent=1).encode())
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
+
+
+def _replace(path: Path, content: bytes) -> None:
+    _partial(path).write_bytes(content)
+    _partial(path).replace(path)

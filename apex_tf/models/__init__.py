@@ -1,0 +1,1 @@
+"""The models, and what the training loop asks of one."""

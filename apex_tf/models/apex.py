@@ -1,0 +1,175 @@
+"""Apex (Shao et al. 2021): a Transformer conditional VAE that writes a text from ordered keywords."""
+
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from apex_tf.config import ModelSettings
+from apex_tf.data.batches import ANY_ORDER, Batch, Keywords
+from apex_tf.data.corpus import Language
+from apex_tf.data.vocabulary import PAD, SLOT, START, UNKNOWN
+from apex_tf.decoding import slots
+from apex_tf.layers.attention import KeysValues, mask_bias
+from apex_tf.layers.basic import Embedding, dense, sinusoids
+from apex_tf.layers.latent import GaussianNetwork
+from apex_tf.layers.pointer import KeywordPointer, SlotTables
+from apex_tf.layers.randomness import Noise
+from apex_tf.layers.transformer import Memory, Transformer
+from apex_tf.models.interface import Losses, Phase
+
+
+class Encoded(NamedTuple):
+    summary: tf.Tensor  # [row * text, width]; the paper's c
+    states: tf.Tensor  # [row, keyword, width]; the paper's E
+    owner: tf.Tensor  # [row, text + keyword]
+
+
+class DecoderState(NamedTuple):
+    memory: Memory
+    cache: tuple[KeysValues, ...]
+    latent: tf.Tensor  # [row, width]
+    tables: SlotTables | tuple[()]
+    order: tf.Tensor  # [row, keyword]
+    own: tf.Tensor  # [row, keyword]
+
+
+class Apex(keras.Model):
+    """With `slots` a keyword is one token of its request's own vocabulary; without, it is spelled out, as published."""
+
+    def __init__(self, settings: ModelSettings, language: Language, slots: bool) -> None:
+        super().__init__()
+        self.settings, self.language, self.slots, self.latent_size = settings, language, slots, settings.latent_size
+        width, latent = settings.width, (settings.latent_layers, settings.latent_size)
+        self.pieces = Embedding(language.vocabulary.size, width)
+        self.labels = Embedding(len(language.labels.names) + 1, width, blank=True)
+        self.orders = Embedding(ANY_ORDER + 1, width, blank=True)
+        self.keyword_encoder = Transformer(settings, settings.keyword_layers)
+        self.text_encoder = Transformer(settings, settings.text_layers)
+        self.prior = GaussianNetwork(width, *latent)
+        self.posterior = GaussianNetwork(2 * width, *latent)
+        self.from_latent = dense(settings.latent_size, width)
+        self.decoder = Transformer(settings, settings.decoder_layers, cross=True)
+        self.pointer = KeywordPointer(width) if slots else None
+        self.built = True
+
+    @property
+    def writing_weights(self) -> list[keras.Variable]:
+        """All but those that read the reference text, which only training has."""
+        reading = {id(weight) for weight in self.text_encoder.weights + self.posterior.weights}
+        return [weight for weight in self.weights if id(weight) not in reading]
+
+    def phases(self) -> list[Phase]:
+        def losses(batch: Batch, seed: tf.Tensor) -> Losses:
+            return self._losses_of(batch, Noise(seed, self.settings.dropout))
+
+        return [Phase("bound", losses, self.trainable_variables)]
+
+    def validation_losses(self, batch: Batch, seed: tf.Tensor) -> Losses:
+        return self._losses_of(batch, Noise(seed))
+
+    def start(self, keywords: Keywords, deviation: tf.Tensor) -> DecoderState:
+        rows = tf.shape(deviation)[0]
+        encoded = self._encode_keywords(keywords, texts=tf.ones([rows, 1], tf.int32))
+        latent = self.from_latent(self.prior.gaussian(encoded.summary).sample(deviation))
+        return DecoderState(
+            memory=self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)),
+            cache=self.decoder.empty_cache(rows),
+            latent=latent,
+            tables=self.pointer.tables(encoded.states) if self.pointer else (),
+            order=keywords.order,
+            own=keywords.owner > 0,
+        )
+
+    def step(
+        self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, placed: tf.Tensor
+    ) -> tuple[tf.Tensor, DecoderState]:
+        x = self._embed_text(token, position)
+        if self.pointer and state.tables:
+            progress = slots.progress(state.order[:, None], state.own[:, None], placed[:, None])
+            mention = self._mention(token[:, None], tf.shape(placed)[1])
+            x += self.pointer.guidance(state.tables, mention, progress.due, progress.unordered) + state.latent
+        x, cache = self.decoder.step(x, state.memory, state.cache)
+        return self._logits(x, state.tables), state._replace(cache=cache)
+
+    def _losses_of(self, batch: Batch, noise: Noise) -> Losses:
+        keywords, width = batch.keywords, self.settings.width
+        rows, time = batch.inputs.shape
+        same_text = _same(batch.owner, batch.owner)
+        causal = same_text & (tf.range(time)[:, None] >= tf.range(time))
+        membership = tf.cast(_same(batch.texts, batch.owner), self.compute_dtype)  # [row, text, time]
+
+        encoded = self._encode_keywords(keywords, batch.texts, noise)
+        x = self._embed_text(tf.reshape(batch.inputs, [-1]), tf.reshape(batch.position, [-1]))
+        tables: SlotTables | tuple[()] = ()
+        allowed = None
+        if self.pointer:
+            tables = self.pointer.tables(encoded.states)
+            mention = self._mention(batch.inputs, keywords.order.shape[1])
+            placed = tf.matmul(tf.cast(causal, mention.dtype), mention) > 0
+            progress = slots.progress(keywords.order[:, None], _same(batch.owner, keywords.owner), placed)
+            x += self.pointer.guidance(tables, mention, progress.due, progress.unordered)
+            allowed = tf.reshape(progress.allowed, [rows * time, -1])
+
+        # The text's START serves as the paper's [CLS]. Without layers it has seen nothing, so take the mean.
+        pooling = (
+            membership * tf.cast(batch.position == 0, x.dtype)[:, None] if self.settings.text_layers else membership
+        )
+        states = self.text_encoder.whole(x, mask_bias(same_text), noise=noise) if self.settings.text_layers else x
+        pooled = tf.reshape(_mean(pooling, tf.reshape(states, [rows, time, width])), [-1, width])
+        pooled = pooled if self.settings.text_layers else self.text_encoder.norm(pooled)
+        posterior = self.posterior.gaussian(tf.concat([pooled, encoded.summary], -1))
+        latent = self.from_latent(posterior.sample(noise.normal(*posterior.mean.shape)))
+        if self.pointer:
+            x += tf.reshape(tf.matmul(membership, tf.reshape(latent, [rows, -1, width]), transpose_a=True), [-1, width])
+
+        x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
+        targets = tf.reshape(batch.targets, [-1])
+        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, self._logits(x, tables, allowed))
+        is_text = tf.cast(tf.reshape(batch.texts, [-1]) > 0, tf.float32)
+        return Losses(
+            reconstruction=tf.reduce_sum(tf.where((targets != PAD) & (targets != UNKNOWN), surprise, 0.0)),
+            kl=tf.reduce_sum(is_text * posterior.kl_from(self.prior.gaussian(encoded.summary))),
+            texts=tf.reduce_sum(is_text),
+        )
+
+    def _encode_keywords(self, keywords: Keywords, texts: tf.Tensor, noise: Noise | None = None) -> Encoded:
+        """Each row holds a [CLS] for each of its `texts`, then one position a keyword."""
+        width, count = self.settings.width, tf.shape(texts)[1]
+        is_piece = tf.cast(keywords.pieces != PAD, self.compute_dtype)[..., None]
+        spelling = tf.reduce_sum(self.pieces(keywords.pieces) * is_piece, 2)
+        spelling *= tf.math.rsqrt(tf.maximum(tf.reduce_sum(is_piece, 2), 1))
+        x = spelling + self.labels(keywords.label) + self.orders(keywords.order)
+        x = tf.concat([self.pieces(tf.fill(tf.shape(texts), START)), x], 1)
+        owner = tf.concat([texts, keywords.owner], 1)
+        x = self.keyword_encoder.whole(tf.reshape(x, [-1, width]), mask_bias(_same(owner, owner)), noise=noise)
+        x = tf.reshape(x, [-1, tf.shape(owner)[1], width])
+        return Encoded(tf.reshape(x[:, :count], [-1, width]), x[:, count:], owner)
+
+    def _memory(self, encoded: Encoded, latent: tf.Tensor, owner: tf.Tensor) -> Memory:
+        """The paper's [z; E], for decoder positions that belong to the texts `owner` [row, time]."""
+        width, texts = self.settings.width, tf.shape(encoded.owner)[1] - tf.shape(encoded.states)[1]
+        source = tf.concat([tf.reshape(latent, [-1, texts, width]), encoded.states], 1)
+        return self.decoder.memory(tf.reshape(source, [-1, width]), mask_bias(_same(owner, encoded.owner)))
+
+    def _embed_text(self, tokens: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
+        past_pieces = tokens - self.language.vocabulary.size
+        x = self.pieces(tf.where(past_pieces < 0, tokens, SLOT + past_pieces % 2))
+        return x + sinusoids(positions, self.language.max_length, self.settings.width, self.compute_dtype)
+
+    def _mention(self, tokens: tf.Tensor, keywords: tf.Tensor | int) -> tf.Tensor:
+        return tf.one_hot(slots.keyword_of(tokens, self.language.vocabulary.size), keywords, dtype=self.compute_dtype)
+
+    def _logits(self, x: tf.Tensor, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> tf.Tensor:
+        logits = tf.cast(self.pieces.logits(x), tf.float32)
+        if self.pointer and tables:
+            return tf.concat([logits, self.pointer.logits(tables, x, allowed)], -1)
+        return logits
+
+
+def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    return first[:, :, None] == second[:, None, :]
+
+
+def _mean(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    return tf.matmul(weights / tf.maximum(tf.reduce_sum(weights, -1, keepdims=True), 1), values)

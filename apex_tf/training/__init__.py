@@ -1,0 +1,1 @@
+"""The training loop, KL-weight rules, schedules and checkpoints."""

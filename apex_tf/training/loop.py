@@ -1,0 +1,139 @@
+"""The training loop: steps, with reports, validation and checkpoints between them. It knows no model by name."""
+
+import contextlib
+import itertools
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from apex_tf.data.batches import Batch, Batches
+from apex_tf.errors import UserError
+from apex_tf.progress import progress_bar
+from apex_tf.training.checkpoints import Checkpoints
+from apex_tf.training.events import Events
+from apex_tf.training.step import Means, Stepper, Validator
+
+log = logging.getLogger(__name__)
+
+_REPORT_STEPS = 20  # The host reads from the device only this often.
+_VALIDATIONS = 10  # In a run of known length, unless it is very short or very long.
+_VALIDATION_STEPS = (100, 2_000)  # The fewest and the most steps between two validations.
+_CHECKPOINT_SECONDS = 120
+
+
+class Loop:
+    def __init__(
+        self,
+        stepper: Stepper,
+        batches: Batches,
+        validation: Sequence[Batch],
+        checkpoints: Checkpoints,
+        logs: Path,
+        samples: Callable[[], list[str]],
+    ) -> None:
+        self._stepper, self._schedule, self._batches, self._checkpoints = (
+            stepper,
+            stepper.schedule,
+            batches,
+            checkpoints,
+        )
+        self._validation, self._validator = validation, Validator(stepper.model)
+        self._logs, self._samples = logs, samples
+
+    def steps_that_fit(self, deadline: float, at_least_seconds: float) -> int:
+        """Times some steps and takes them back, so the run is the same as one that was given its steps."""
+        log.info("Compiling, and measuring the speed.")
+        before = [variable.numpy() for variable in self._stepper.variables]
+        batches = enumerate(self._batches.shuffled(self._stepper.seed))
+        for step, batch in itertools.islice(batches, 2):
+            self._stepper.take(step, batch)
+        self._samples()  # Traces the writing graph, which takes part of the time too.
+        self._stepper.means()
+        start, taken = time.monotonic(), 0
+        while taken < 3 or time.monotonic() - start < min(at_least_seconds / 10, 8):
+            self._stepper.take(*next(batches))
+            taken += 1
+        self._stepper.means()  # Waits for the device.
+        seconds = (time.monotonic() - start) / taken
+        for variable, value in zip(self._stepper.variables, before, strict=True):
+            variable.assign(value)
+        steps = max(deadline - time.monotonic(), at_least_seconds) / seconds
+        validating = len(self._validation) / 2  # In steps: it has no backward pass, but no XLA either.
+        return max(1, round(steps / (1 + validating / self._validation_interval(round(steps)))))
+
+    def run(self, total: int | None) -> bool:
+        """Trains up to step `total`, or until validation stalls. Says whether there was anything left to do."""
+        self._checkpoints.resume()
+        self._schedule.total.assign(total or 0)
+        if self._schedule.finished():
+            return False
+        first, interval = int(self._schedule.step), self._validation_interval(total)
+        log.info("Resuming at step %d." if first else "Starting at step %d.", first)
+        began = saved = time.monotonic()
+        with progress_bar() as bar, Events(self._logs) as events, _deferred_interrupt() as interrupted:
+            task = bar.add_task("Training", total=total, completed=first)
+            for step, batch in enumerate(self._batches.shuffled(self._stepper.seed, first), first + 1):
+                self._stepper.take(step - 1, batch)
+                bar.advance(task)
+                validate, stop = step % interval == 0 or step == total, interrupted.is_set()
+                if step % _REPORT_STEPS and not (validate or stop):
+                    continue
+                means = _finite(self._stepper.means(), step)
+                events.training(step, means, self._stepper.rule.target, float(self._schedule.learning_rate()))
+                bar.update(task, description=f"KL {means.kl:.2f}  reconstruction {means.reconstruction:.1f}")
+                if validate:
+                    left = (time.monotonic() - began) / (step - first) * (total - step) if total else None
+                    self._validate(step, means, events, left)
+                if validate or stop or time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                    self._checkpoints.save_latest()
+                    saved = time.monotonic()
+                if self._schedule.finished():
+                    break
+                if stop:
+                    log.info("Saved step %d. The same command resumes from it.", step)
+                    raise KeyboardInterrupt
+        return True
+
+    def _validate(self, step: int, training: Means, events: Events, seconds_left: float | None) -> None:
+        means = _finite(self._validator(self._validation), step)
+        if best := self._schedule.record_validation(means.bound):
+            self._checkpoints.save_best()
+        events.validation(step, means, self._samples())
+        log.info(
+            "Step %d: KL %.2f at weight %.2f, reconstruction %.1f; validation bound %.2f%s.%s",
+            *(step, training.kl, training.kl_weight, training.reconstruction, means.bound),
+            " (best)" * best,
+            f" {seconds_left / 60:.1f} min left." if seconds_left else "",
+        )
+
+    def _validation_interval(self, total: int | None) -> int:
+        steps = total // _VALIDATIONS if total else self._batches.steps_per_epoch
+        fewest, most = _VALIDATION_STEPS
+        return min(max(_REPORT_STEPS * math.ceil(steps / _REPORT_STEPS), fewest), most)
+
+
+def _finite(means: Means, step: int) -> Means:
+    """Checked before any save, so no checkpoint holds such weights."""
+    if not math.isfinite(means.bound):
+        raise UserError(
+            f"The loss became NaN by step {step}: train again in a new folder, with a lower --learning_rate."
+        )
+    return means
+
+
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turns Ctrl-C into a flag, so that the run stops between two steps. Only the main thread gets signals."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)

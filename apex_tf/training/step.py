@@ -1,0 +1,97 @@
+"""One training step as one XLA program: losses, KL weight, gradients, optimizer and running means."""
+
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from apex_tf.config import LoopSettings
+from apex_tf.data.batches import Batch
+from apex_tf.layers.randomness import derive
+from apex_tf.models.interface import Phase, Trainable
+from apex_tf.training.allocator import keep_freed_memory
+from apex_tf.training.kl_weight import KLWeight
+from apex_tf.training.schedule import Schedule
+
+
+class Means(NamedTuple):
+    """The losses are in nats a text."""
+
+    reconstruction: float
+    kl: float
+    kl_weight: float = 1.0
+
+    @property
+    def bound(self) -> float:
+        """The negative evidence lower bound, whatever the weight."""
+        return self.reconstruction + self.kl
+
+
+class Stepper:
+    """Takes steps without reading anything back: what there is to report adds up on the device until asked for."""
+
+    def __init__(self, model: Trainable, rule: KLWeight, settings: LoopSettings, loss_scaling: bool = False) -> None:
+        keep_freed_memory()
+        self.model, self.rule, self.schedule = model, rule, Schedule(settings)
+        self.seed, self._phases = settings.seed, model.phases()
+        self.optimizers = {phase.name: _optimizer(phase, settings, loss_scaling) for phase in self._phases}
+        self.compiled = {
+            phase.name: tf.function(functools.partial(self._update, phase), jit_compile=True, autograph=False)
+            for phase in self._phases
+        }
+        self._sums = tf.Variable(tf.zeros(len(Means._fields) + 1), trainable=False)
+
+    @property
+    def variables(self) -> list[tf.Variable]:
+        """All the state of a run."""
+        owners = [self.model, *self.optimizers.values()]
+        held = [variable.value for owner in owners for variable in owner.variables]
+        return [*held, *self.rule.variables, *self.schedule.variables, self._sums]
+
+    def take(self, step: int, batch: Batch) -> None:
+        for phase in self._phases:
+            if phase.runs_at(step):
+                self.compiled[phase.name](batch, tf.constant(step, tf.int64))
+
+    def means(self) -> Means:
+        """Over the steps since the last call."""
+        *sums, steps = self._sums.numpy().tolist()
+        self._sums.assign(tf.zeros_like(self._sums))
+        return Means(*(total / steps for total in sums))
+
+    def _update(self, phase: Phase, batch: Batch, step: tf.Tensor) -> None:
+        optimizer, variables = self.optimizers[phase.name], [variable.value for variable in phase.variables]
+        self.schedule.step.assign(step)
+        with tf.GradientTape() as tape:
+            losses = phase.losses(batch, derive(self.seed, step))
+            reconstruction, kl = losses.reconstruction / losses.texts, losses.kl / losses.texts
+            weight = self.rule(tf.stop_gradient(kl), self.schedule.progress())
+            loss = optimizer.scale_loss(reconstruction + weight * kl)
+        gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, variables)]
+        optimizer.learning_rate = self.schedule.learning_rate()
+        optimizer.apply(gradients, phase.variables)
+        self.schedule.step.assign(step + 1)
+        self._sums.assign_add(tf.stack([reconstruction, kl, weight, 1.0]))
+
+
+class Validator:
+    """A model's mean losses on held-out texts, with the same noise every time."""
+
+    def __init__(self, model: Trainable) -> None:
+        self._losses = tf.function(lambda batch, seed: tf.stack(model.validation_losses(batch, seed)), autograph=False)
+
+    def __call__(self, batches: Iterable[Batch]) -> Means:
+        sums = sum(self._losses(batch, tf.constant(index)) for index, batch in enumerate(batches))
+        reconstruction, kl, texts = map(float, tf.unstack(sums))
+        return Means(reconstruction / texts, kl / texts)
+
+
+def _optimizer(phase: Phase, settings: LoopSettings, loss_scaling: bool) -> keras.Optimizer:
+    optimizer = keras.optimizers.AdamW(beta_2=0.98, weight_decay=settings.weight_decay, global_clipnorm=1.0)
+    optimizer.exclude_from_weight_decay([variable for variable in phase.variables if variable.ndim < 2])
+    if loss_scaling:
+        optimizer = keras.optimizers.LossScaleOptimizer(optimizer, initial_scale=2.0**10)
+    optimizer.build(phase.variables)
+    return optimizer
