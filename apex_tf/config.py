@@ -104,7 +104,8 @@ class TrainConfig(LoopSettings, KLSettings, ModelSettings, DataSettings, ColumnS
         """The settings of `configs/NAME.cfg`, with `overrides` on top."""
         if name not in preset_names():
             raise UserError(f"There is no preset {name!r}. --config takes one of: {', '.join(preset_names())}.")
-        return cls(**read_flagfile((_PRESETS / f"{name}.cfg").read_text(encoding="utf-8")) | overrides)
+        flags: dict[str, Any] = read_flagfile((_PRESETS / f"{name}.cfg").read_text(encoding="utf-8"))
+        return cls(**flags | overrides)
 
 
 @dataclass(frozen=True, kw_only=True)

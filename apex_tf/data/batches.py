@@ -85,8 +85,11 @@ class Batches:
 
         return Batch(
             Keywords(*map(keywords.place, (pieces, label, order, owner[keywords.run]))),
-            *map(tokens.place, (inputs, targets, tokens.within, owner[tokens.run])),
-            texts.place(owner),
+            inputs=tokens.place(inputs),
+            targets=tokens.place(targets),
+            position=tokens.place(tokens.within),
+            owner=tokens.place(owner[tokens.run]),
+            texts=texts.place(owner),
         )
 
     def _orders(

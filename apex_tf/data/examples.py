@@ -75,8 +75,8 @@ class Examples:
 
     @classmethod
     def encode(cls, items: Sequence[Aligned], vocabulary: Vocabulary) -> Self:
-        distinct = list({fragment for item in items for fragment in item.fragments()})
-        ids = dict(zip(distinct, vocabulary.encode(distinct), strict=True)) | {"": []}
+        distinct = list({"", *(fragment for item in items for fragment in item.fragments())})
+        ids = dict(zip(distinct, vocabulary.encode(distinct), strict=True))
 
         def tokens(item: Aligned) -> Iterator[int]:
             for part in item.parts:
