@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 __all__ = ["Item", "Result", "TrainConfig", "UserError", "Writer", "train"]
 __version__ = "0.1.0"
 
-# TensorFlow reads these once, when it starts. The second gives each session the threads that it asks for, which a
-# loaded model needs to run one single-threaded stream per core in a process that also trains.
+# TensorFlow reads these once, when it starts.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# oneDNN builds a kernel for each new shape, and the decode loop's shapes change at every step.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+# Gives each session its own threads, so a loaded model runs single-threaded streams in a process that also trains.
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
 
 # Imported on first use, so that `--help` and flag errors do not wait for TensorFlow.

@@ -24,7 +24,6 @@ class ColumnSettings(Settings):
 class DataSettings(Settings):
     slots: bool = setting(True, "Treat each keyword as one token, which guarantees its spelling and its place.")
     vocabulary_merges: int = setting(900, "Most subword pieces to learn beyond single characters.", high=100_000)
-    phrase_pieces: bool = setting(False, "Let a piece span words and punctuation, which shortens the texts.")
     max_length: int | None = setting(
         None, "Tokens after which a training text is cut. Unset: fitted to the data.", low=8, high=MAX_LENGTH
     )
@@ -49,7 +48,12 @@ class ModelSettings(Settings):
     latent_size: int = setting(16, "Dimensions of the latent variable.", low=1)
     latent_layers: tuple[int, ...] = setting((128,), "Hidden sizes of the prior and posterior networks.", low=1)
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
-    no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows loops.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatSettings(Settings):
+    no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
+    repeat_penalty: float = setting(0.0, "What a token's logit loses for repeating a pair of tokens.", high=100)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +61,7 @@ class KLSettings(Settings):
     kl_rule: str = setting("pi", "What sets the KL term's weight.", choices=("pi", "cost", "cyclical", "fixed"))
     kl_target: float = setting(2.0, "pi: the KL to hold, in nats a text. Higher gives more varied texts.", low=0.01)
     kp: float = setting(-0.05, "pi: proportional gain.", low=-10, high=0)
-    ki: float = setting(-0.004, "pi: integral gain.", low=-10, high=0)
+    ki: float = setting(-0.01, "pi: integral gain.", low=-10, high=0)
     anneal_share: float = setting(0.225, "cost: share of the run over which the weight rises.", low=0.001, high=1)
     anneal_cycles: int = setting(5, "cyclical: cycles in the run.", low=1)
     kl_weight: float = setting(1.0, "fixed: the weight.")
@@ -82,7 +86,7 @@ class LoopSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(LoopSettings, KLSettings, ModelSettings, DataSettings, ColumnSettings):
+class TrainConfig(LoopSettings, KLSettings, RepeatSettings, ModelSettings, DataSettings, ColumnSettings):
     """All that `apex_tf.train` needs. Each field is the flag of the same name."""
 
     data: str | os.PathLike[str] = setting("", "Training file: CSV or JSON Lines.")

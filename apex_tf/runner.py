@@ -83,7 +83,7 @@ def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> A
 
 
 def _graph(model: Apex, config: TrainConfig) -> WriterGraph:
-    return WriterGraph(model, model.writing_weights, config.no_repeat, knows_free_order=config.free_order_rate > 0)
+    return WriterGraph(model, model.writing_weights, config, knows_free_order=config.free_order_rate > 0)
 
 
 def _is_exported(folder: ModelFolder) -> bool:

@@ -70,7 +70,7 @@ class StockCVAE(keras.Model):
         logits = tf.cast(self.pieces(self.norm(x), reverse=True), tf.float32)
         surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits) * tf.cast(has_token, tf.float32)
         kl = prior_spread - spread + (tf.exp(spread) + (mean - prior_mean) ** 2) / tf.exp(prior_spread) - 1
-        return (tf.reduce_sum(surprise) + tf.reduce_sum(kl) / 2) / len(tokens)
+        return (tf.reduce_sum(surprise) + tf.reduce_sum(kl) / 2) / tokens.shape[0]
 
 
 def padded_batches(examples: Examples, language: Language, size: int, buckets: int) -> list[tuple[np.ndarray, ...]]:

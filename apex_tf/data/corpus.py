@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import numpy as np
 from apex_tf.config import MAX_LENGTH, DataSettings
 from apex_tf.data.batches import Batches
 from apex_tf.data.examples import Examples, align
-from apex_tf.data.items import Item
+from apex_tf.data.items import Item, wording
 from apex_tf.data.labels import Labels
 from apex_tf.data.layouts import ItemFile
 from apex_tf.data.vocabulary import END, PLACEHOLDER, RESERVED, Vocabulary
@@ -51,7 +50,7 @@ class Corpus:
         """Holds out whole texts: rows whose texts differ only in case, spaces or punctuation stay together."""
         labels = Labels.learn(item for item in file.items if item.text)
         items = usable_items(file, labels)
-        keys = [hashlib.sha256(re.sub(r"\W", "", item.text.casefold()).encode()).digest() for item in items]
+        keys = [hashlib.sha256(wording(item.text).encode()).digest() for item in items]
         distinct = sorted(set(keys))
         if len(distinct) < MIN_TEXTS:
             raise UserError(
@@ -76,15 +75,11 @@ class Corpus:
         aligned = [align(item, self.labels, settings.slots) for item in self.training]
         if not any(item.found for item in aligned):
             raise UserError(f"No keyword occurs in its own row's text, such as: {self.training[0]}. Check the columns.")
-        vocabulary = (
-            known.vocabulary
-            if known
-            else Vocabulary.learn(
-                [fragment for item in aligned for fragment in item.fragments()],
-                settings.vocabulary_merges,
-                settings.phrase_pieces,
-            )
-        )
+        if known:
+            vocabulary = known.vocabulary
+        else:
+            fragments = [fragment for item in aligned for fragment in item.fragments()]
+            vocabulary = Vocabulary.learn(fragments, settings.vocabulary_merges)
         examples = Examples.encode(aligned, vocabulary)
         language = known or Language(
             vocabulary, self.labels, settings.max_length or _length_limit(examples.lengths), _unwritten(examples)

@@ -21,7 +21,7 @@ LABELLED = f"^([^=]{{1,60}}?){_BLANK}*={_BLANK}*(.+)$"
 # Stand-ins while a string is split. They are control characters, so none is left in it by then.
 KEPT_BAR, KEPT_COMMA = "\x01", "\x02"
 
-_control, _edge_blanks, _labelled = map(re.compile, (CONTROL, EDGE_BLANKS, LABELLED))
+_control, _edge_blanks, _labelled, _not_wording = map(re.compile, (CONTROL, EDGE_BLANKS, LABELLED, r"\W+"))
 
 
 @dataclass(frozen=True, init=False, slots=True)
@@ -69,6 +69,11 @@ def split_label(keyword: str, labels: Collection[str] | None = None) -> tuple[st
     if match and (labels is None or match[1].lower() in labels):
         return match[1].lower(), match[2]
     return "", keyword
+
+
+def wording(text: str) -> str:
+    """Equal for texts that differ only in letter case, spaces and punctuation."""
+    return _not_wording.sub("", text.casefold())
 
 
 def _tidy(keyword: str) -> str:

@@ -19,6 +19,7 @@ _ATTRIBUTE_LISTS = {
     "mr": re.compile(r"(?:^|,)([^,\[\]]+)\[([^\[\]]*)\]"),
     "content": re.compile(r"(?:^|\*)([^#*]+)#([^*]*)"),
 }
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSET = ColumnSettings()
 
 
@@ -98,7 +99,12 @@ def _text(table: Table, row: Row, index: int, value: Any = None) -> str:
         raise UserError(
             f"{table.path}, line {row.line}: {table.columns[index]} holds a list or object where text belongs."
         )
-    return "" if value is None or value is ABSENT else str(value)
+    text = "" if value is None or value is ABSENT else str(value)
+    if not table.separator and _SURROGATE.search(text):
+        raise UserError(
+            f"{table.path}, line {row.line}: {table.columns[index]} holds half of a character's \\u escape."
+        )
+    return text
 
 
 def _entries(table: Table, row: Row, index: int) -> Sequence[str]:

@@ -33,7 +33,7 @@ class Vocabulary:
         self.size: int = len(self._processor)
 
     @classmethod
-    def learn(cls, fragments: Sequence[str], merges: int, phrases: bool) -> Self:
+    def learn(cls, fragments: Sequence[str], merges: int) -> Self:
         sample = fragments[:: len(fragments) // _SAMPLE + 1]
         proto = io.BytesIO()
         alphabet = len(set().union(*sample)) + 1
@@ -48,8 +48,6 @@ class Vocabulary:
                 vocab_size=RESERVED + alphabet + merges,
                 hard_vocab_limit=False,
                 character_coverage=1.0,
-                split_by_whitespace=not phrases,
-                split_by_unicode_script=not phrases,
                 normalization_rule_tsv=rules.name,
                 add_dummy_prefix=False,
                 remove_extra_whitespaces=False,

@@ -1,22 +1,30 @@
 """What the decode loop asks of a model."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import tensorflow as tf
 
 from apex_tf.data.batches import Keywords
 from apex_tf.data.corpus import Language
+from apex_tf.decoding.slots import Progress
 
 State = Any  # A nest of tensors, each with the rows on its first axis. The loop only ever drops rows from it.
 
 
+class Logits(NamedTuple):
+    """One distribution in two parts, which spares the loop a copy of the large one at each step."""
+
+    pieces: tf.Tensor  # [row, piece]
+    slots: tf.Tensor  # [row, 2 * keyword]; no columns for a model that spells keywords out
+
+
 class Decoder(Protocol):
     language: Language
-    slots: bool  # The logits go on past the vocabulary, with two for each keyword.
+    slots: bool
     latent_size: int
 
     def start(self, keywords: Keywords, deviation: tf.Tensor) -> State:
         """One request a row. `deviation` [row, latent] is z's distance from the prior's mean, in deviations."""
 
-    def step(self, state: State, token: tf.Tensor, position: tf.Tensor, placed: tf.Tensor) -> tuple[tf.Tensor, State]:
-        """The logits [row, token] that follow `token` [row], when the keywords `placed` [row, keyword] are written."""
+    def step(self, state: State, token: tf.Tensor, position: tf.Tensor, progress: Progress) -> tuple[Logits, State]:
+        """What may follow `token` [row], which `progress` [row, keyword] already counts."""

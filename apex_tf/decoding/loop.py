@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from apex_tf.config import RepeatSettings
 from apex_tf.data.batches import CONTEXT, Keywords
-from apex_tf.data.vocabulary import END, START
+from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Decoder, State
-from apex_tf.decoding.repeats import History, block_repeats
-from apex_tf.decoding.rules import keep_keywords
+from apex_tf.decoding.repeats import History, curb_repeats
+from apex_tf.decoding.rules import NEVER, keep_keywords
 from apex_tf.decoding.sampler import choose
 from apex_tf.layers import randomness
-from apex_tf.layers.attention import HIDDEN
 
 _STEPS_PER_KEYWORD = 3  # On top of the longest training text, for requests with more keywords than any in training.
+_BUSY_SHARE = 0.88  # Dropping finished rows copies the state, so it waits until no more than this share is writing.
 
 
 class Decoded(NamedTuple):
@@ -25,9 +26,10 @@ class Decoded(NamedTuple):
 
 
 class _Writing(NamedTuple):
-    """All that belongs to the unfinished rows."""
+    """All that belongs to the rows still in the loop."""
 
     row: tf.Tensor  # [row]; its place in the batch
+    active: tf.Tensor  # [row]; false once it has finished
     state: State
     token: tf.Tensor  # [row]
     history: History
@@ -38,7 +40,9 @@ class _Writing(NamedTuple):
     diversity: tf.Tensor  # [row]
 
 
-def decode(decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf.Tensor, no_repeat: int) -> Decoded:
+def decode(
+    decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf.Tensor, repeats: RepeatSettings
+) -> Decoded:
     """Writes one text a row. A row's tokens depend only on its own keywords, `diversity` and seed."""
     rows, size = tf.shape(seeds)[0], decoder.language.vocabulary.size
     own = keywords.owner > 0
@@ -47,32 +51,40 @@ def decode(decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf
     longest = tf.maximum(tf.reduce_max(limit), 1)
     uniforms = tf.transpose(randomness.uniforms(randomness.derive(seeds, 0), longest))
     deviation = diversity[:, None] * randomness.normals(randomness.derive(seeds, 1), decoder.latent_size)
-    unwritten = np.zeros(size, np.float32)
-    unwritten[list(decoder.language.unwritten)] = 2 * HIDDEN
-    never = tf.pad(unwritten, [[0, 2 * tf.shape(own)[1] if decoder.slots else 0]])
+    never = np.zeros(size, np.float32)
+    never[list(decoder.language.unwritten)] = NEVER
+    may_double = [len(piece) == 1 for piece in decoder.language.vocabulary.spellings()]
 
     def step(position: tf.Tensor, now: _Writing, out: Decoded) -> tuple[tf.Tensor, _Writing, Decoded]:
-        logits, state = decoder.step(now.state, now.token, position, now.placed)
-        if no_repeat:
-            logits = block_repeats(logits, now.history, no_repeat)
-        logits = tf.nn.bias_add(logits, never)
-        forced = tf.zeros_like(now.row, tf.bool)
+        progress = slots.progress(now.order, now.own, now.placed)
+        logits, state = decoder.step(now.state, now.token, position, progress)
+        logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
+        if repeats.no_repeat:
+            logits = curb_repeats(logits, now.history, repeats, may_double)
+        forced = tf.zeros_like(now.active)
         if decoder.slots:
-            logits, forced = keep_keywords(logits, now.order, now.own, now.placed, now.limit - position)
+            logits, forced = keep_keywords(logits, progress, now.limit - position)
         token, log_probability = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
 
-        where = now.row[:, None]
+        token, where = tf.where(now.active, token, PAD), now.row[:, None]
         out = Decoded(
             tf.tensor_scatter_nd_update(out.tokens, tf.pad(where, [[0, 0], [0, 1]], constant_values=position), token),
-            tf.tensor_scatter_nd_add(out.forced, where, tf.cast(forced, tf.int32)),
-            tf.tensor_scatter_nd_add(out.log_probability, where, log_probability),
+            tf.tensor_scatter_nd_add(out.forced, where, tf.cast(forced & now.active, tf.int32)),
+            tf.tensor_scatter_nd_add(out.log_probability, where, tf.where(now.active, log_probability, 0.0)),
         )
-        placed = now.placed | (slots.keyword_of(token, size)[:, None] == tf.range(tf.shape(own)[1]))
-        now = now._replace(state=state, token=token, history=now.history.extended(token), placed=placed)
-        return position + 1, _only(now, (token != END) & (position + 1 < now.limit)), out
+        now = now._replace(
+            active=now.active & (token != END) & (position + 1 < now.limit),
+            state=state,
+            token=token,
+            history=now.history.extended(token, size),
+            placed=now.placed | (slots.keyword_of(token, size)[:, None] == tf.range(tf.shape(own)[1])),
+        )
+        busy = tf.reduce_mean(tf.cast(now.active, tf.float32)) > _BUSY_SHARE
+        return position + 1, tf.cond(busy, lambda: now, lambda: _active_rows(now)), out
 
     writing = _Writing(
         row=tf.range(rows),
+        active=tf.reduce_any(own, 1),
         state=decoder.start(keywords, deviation),
         token=tf.fill([rows], START),
         history=History.empty(rows),
@@ -84,7 +96,7 @@ def decode(decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf
     )
     first = (
         tf.constant(0),
-        _only(writing, tf.reduce_any(own, 1)),
+        _active_rows(writing),
         Decoded(tf.zeros([rows, longest], tf.int32), tf.zeros([rows], tf.int32), tf.zeros([rows])),
     )
     steps, _, out = tf.while_loop(
@@ -97,8 +109,8 @@ def decode(decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf
     return Decoded(out.tokens[:, : tf.maximum(steps, 1)], out.forced > 0, out.log_probability)
 
 
-def _only(writing: _Writing, keep: tf.Tensor) -> _Writing:
-    rows = tf.where(keep)[:, 0]
+def _active_rows(writing: _Writing) -> _Writing:
+    rows = tf.where(writing.active)[:, 0]
     return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), writing)
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from apex_tf.decoding.interface import Logits
+
 # A token less than this share as likely as the best is never sampled: that tail is where broken words come from.
 _TAIL = 0.05
 
@@ -14,13 +16,16 @@ class Choice(NamedTuple):
     log_probability: tf.Tensor  # [row]; at temperature 1, and 0 for a greedy row, which had no choice
 
 
-def choose(logits: tf.Tensor, temperature: tf.Tensor, uniform: tf.Tensor) -> Choice:
+def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor) -> Choice:
     """Greedy where `temperature` is 0; elsewhere by the inverse of the cumulative distribution at `uniform`."""
-    best = tf.argmax(logits, -1, output_type=tf.int32)
+    piece = tf.argmax(logits.pieces, -1, output_type=tf.int32)
+    finalists = tf.concat([tf.gather(logits.pieces, piece[:, None], batch_dims=1), logits.slots], 1)
+    winner = tf.argmax(finalists, -1, output_type=tf.int32)
+    best = tf.where(winner == 0, piece, tf.shape(logits.pieces)[1] + winner - 1)
     sampled = temperature > 0
 
     def sample() -> Choice:
-        relative = logits - tf.reduce_max(logits, -1, keepdims=True)
+        relative = tf.concat(logits, 1) - tf.reduce_max(finalists, -1, keepdims=True)
         weights = tf.exp(relative / tf.maximum(temperature, 1e-3)[:, None])
         totals = tf.cumsum(weights * tf.cast(relative > math.log(_TAIL), tf.float32), -1)
         # The first total to reach a positive number belongs to a token with weight.

@@ -11,6 +11,7 @@ class Progress(NamedTuple):
     due: tf.Tensor  # [..., keyword]; the first ordered keyword not yet placed
     unordered: tf.Tensor  # [..., keyword]; context and any-order keywords not yet placed
     allowed: tf.Tensor  # [..., keyword]; those, and the placed ones, which a text may mention again
+    owed: tf.Tensor  # [..., keyword]; all that must still come
 
 
 def progress(order: tf.Tensor, own: tf.Tensor, placed: tf.Tensor) -> Progress:
@@ -19,7 +20,7 @@ def progress(order: tf.Tensor, own: tf.Tensor, placed: tf.Tensor) -> Progress:
     done = tf.reduce_sum(tf.cast(placed & ordered, tf.int32), -1, keepdims=True)
     due = own & ordered & (order == done + 1)
     unordered = own & ~ordered & ~placed
-    return Progress(due, unordered, due | unordered | placed)
+    return Progress(due, unordered, due | unordered | placed, own & (order != CONTEXT) & ~placed)
 
 
 def keyword_of(token: tf.Tensor, vocabulary_size: int) -> tf.Tensor:

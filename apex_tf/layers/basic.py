@@ -41,7 +41,8 @@ class Embedding(Built):
         self._scale = width**0.5
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
-        return tf.cast(tf.gather(self.table.value, ids) * self._scale, self.compute_dtype)
+        # Gathering from the variable itself would make every other read of it a copy.
+        return tf.cast(tf.gather(self.table.value.value(), ids) * self._scale, self.compute_dtype)
 
     def logits(self, x: tf.Tensor) -> tf.Tensor:
         return tf.matmul(x, tf.cast(self.table.value, x.dtype), transpose_b=True)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.layers.attention import mask_bias
-from apex_tf.layers.basic import Built, dense
+from apex_tf.layers.basic import Built, Embedding, dense
+
+_MOST_COUNTED = 4
 
 
 class SlotTables(NamedTuple):
@@ -18,6 +20,7 @@ class KeywordPointer(Built):
         super().__init__()
         self._width = width
         self.project = dense(width, 2 * width, bias=False)
+        self.owed = Embedding(_MOST_COUNTED + 1, width)
         self.spacing = dense(width, 2)
 
     def tables(self, states: tf.Tensor) -> SlotTables:
@@ -26,14 +29,19 @@ class KeywordPointer(Built):
         to_come, outputs = tf.split(tf.reshape(both, [-1, tf.shape(states)[1], 2 * self._width]), 2, axis=-1)
         return SlotTables(tf.concat([states, to_come], 1), outputs * self._width**-0.5)
 
-    def guidance(self, tables: SlotTables, mention: tf.Tensor, due: tf.Tensor, unordered: tf.Tensor) -> tf.Tensor:
-        """What each position's input gains: the keyword that it is, the one due next, and the unordered ones left.
+    def guidance(
+        self, tables: SlotTables, mention: tf.Tensor, due: tf.Tensor, unordered: tf.Tensor, owed: tf.Tensor
+    ) -> tf.Tensor:
+        """What each position's input gains: the keyword that it is, those still to come, and how many are owed.
 
-        The three masks are [row, time, keyword]; the result is [row * time, width].
+        Without that count the model tries to end early on an unusual order. The masks are [row, time, keyword]; the
+        result is [row * time, width].
         """
         left = tf.cast(unordered, mention.dtype)
         to_come = tf.cast(due, mention.dtype) + left * tf.math.rsqrt(tf.reduce_sum(left, -1, keepdims=True) + 1)
-        return tf.reshape(tf.matmul(tf.concat([mention, to_come], -1), tables.inputs), [-1, self._width])
+        keywords = tf.reshape(tf.matmul(tf.concat([mention, to_come], -1), tables.inputs), [-1, self._width])
+        count = tf.reshape(tf.reduce_sum(tf.cast(owed, tf.int32), -1), [-1])
+        return keywords + self.owed(tf.minimum(count, _MOST_COUNTED))
 
     def logits(self, tables: SlotTables, x: tf.Tensor, allowed: tf.Tensor | None) -> tf.Tensor:
         """[row * time, 2 * keyword]: each keyword without a space before it, and with one."""

@@ -10,6 +10,7 @@ from apex_tf.data.batches import ANY_ORDER, Batch, Keywords
 from apex_tf.data.corpus import Language
 from apex_tf.data.vocabulary import PAD, SLOT, START, UNKNOWN
 from apex_tf.decoding import slots
+from apex_tf.decoding.interface import Logits
 from apex_tf.layers.attention import KeysValues, mask_bias
 from apex_tf.layers.basic import Embedding, dense, sinusoids
 from apex_tf.layers.latent import GaussianNetwork
@@ -30,8 +31,6 @@ class DecoderState(NamedTuple):
     cache: tuple[KeysValues, ...]
     latent: tf.Tensor  # [row, width]
     tables: SlotTables | tuple[()]
-    order: tf.Tensor  # [row, keyword]
-    own: tf.Tensor  # [row, keyword]
 
 
 class Apex(keras.Model):
@@ -77,18 +76,16 @@ class Apex(keras.Model):
             cache=self.decoder.empty_cache(rows),
             latent=latent,
             tables=self.pointer.tables(encoded.states) if self.pointer else (),
-            order=keywords.order,
-            own=keywords.owner > 0,
         )
 
     def step(
-        self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, placed: tf.Tensor
-    ) -> tuple[tf.Tensor, DecoderState]:
+        self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, progress: slots.Progress
+    ) -> tuple[Logits, DecoderState]:
         x = self._embed_text(token, position)
         if self.pointer and state.tables:
-            progress = slots.progress(state.order[:, None], state.own[:, None], placed[:, None])
-            mention = self._mention(token[:, None], tf.shape(placed)[1])
-            x += self.pointer.guidance(state.tables, mention, progress.due, progress.unordered) + state.latent
+            mention = self._mention(token[:, None], tf.shape(progress.due)[1])
+            due, unordered, _, owed = (mask[:, None] for mask in progress)
+            x += self.pointer.guidance(state.tables, mention, due, unordered, owed) + state.latent
         x, cache = self.decoder.step(x, state.memory, state.cache)
         return self._logits(x, state.tables), state._replace(cache=cache)
 
@@ -108,7 +105,7 @@ class Apex(keras.Model):
             mention = self._mention(batch.inputs, keywords.order.shape[1])
             placed = tf.matmul(tf.cast(causal, mention.dtype), mention) > 0
             progress = slots.progress(keywords.order[:, None], _same(batch.owner, keywords.owner), placed)
-            x += self.pointer.guidance(tables, mention, progress.due, progress.unordered)
+            x += self.pointer.guidance(tables, mention, progress.due, progress.unordered, progress.owed)
             allowed = tf.reshape(progress.allowed, [rows * time, -1])
 
         # The text's START serves as the paper's [CLS]. Without layers it has seen nothing, so take the mean.
@@ -125,7 +122,9 @@ class Apex(keras.Model):
 
         x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
         targets = tf.reshape(batch.targets, [-1])
-        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, self._logits(x, tables, allowed))
+        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(
+            targets, tf.concat(self._logits(x, tables, allowed), -1)
+        )
         is_text = tf.cast(tf.reshape(batch.texts, [-1]) > 0, tf.float32)
         return Losses(
             reconstruction=tf.reduce_sum(tf.where((targets != PAD) & (targets != UNKNOWN), surprise, 0.0)),
@@ -160,11 +159,9 @@ class Apex(keras.Model):
     def _mention(self, tokens: tf.Tensor, keywords: tf.Tensor | int) -> tf.Tensor:
         return tf.one_hot(slots.keyword_of(tokens, self.language.vocabulary.size), keywords, dtype=self.compute_dtype)
 
-    def _logits(self, x: tf.Tensor, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> tf.Tensor:
-        logits = tf.cast(self.pieces.logits(x), tf.float32)
-        if self.pointer and tables:
-            return tf.concat([logits, self.pointer.logits(tables, x, allowed)], -1)
-        return logits
+    def _logits(self, x: tf.Tensor, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> Logits:
+        keywords = self.pointer.logits(tables, x, allowed) if self.pointer and tables else tf.zeros([tf.shape(x)[0], 0])
+        return Logits(tf.cast(self.pieces.logits(x), tf.float32), keywords)
 
 
 def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:

@@ -7,6 +7,7 @@ from pathlib import Path
 import tensorflow as tf
 import tensorflow_text  # noqa: F401 (registers the tokenizer's ops)
 from google.protobuf.message import DecodeError
+from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from apex_tf.errors import UserError
 from apex_tf.serving.protocol import DTYPES, Answer, Request, as_inputs
@@ -22,8 +23,8 @@ class LoadedModel:
         config.allow_soft_placement = True
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
-            with self._session.graph.as_default():
-                meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(export))
+            # `tf.compat.v1.saved_model.load` is this, behind a deprecation warning.
+            meta_graph = SavedModelLoader(str(export)).load(self._session, ["serve"])
         except (OSError, DecodeError, RuntimeError, tf.errors.OpError):
             raise UserError(f"{export} is damaged. Make a new version with `apex-tf export`.") from None
         signature = meta_graph.signature_def["with_score"]

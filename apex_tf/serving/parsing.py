@@ -61,7 +61,12 @@ class RequestParser(tf.Module):
         entries, source = tf.gather(entries, kept), tf.gather(source, kept)
         row = source // 2
         column = tf.range(tf.size(row)) - tf.searchsorted(row, row)
-        label, values = self._split_labels(entries)
+        # The same few values fill a catalogue, so each is read once.
+        distinct, which = tf.unique(entries)
+        label, values = self._split_labels(distinct)
+        spellings = tf.strings.regex_replace(tf.strings.lower(values, "utf-8"), SPACED_START, r" \1")
+        pieces = self._tokenizer.tokenize(spellings).to_tensor(shape=[None, KEYWORD_PIECES])
+        label, values, pieces = (tf.gather(field, which) for field in (label, values, pieces))
         order = tf.where(source % 2 == 1, CONTEXT, tf.where(tf.gather(free_order, row), ANY_ORDER, column + 1))
 
         # Every cell of the grid names its entry, or a blank one put before them all.
@@ -71,8 +76,6 @@ class RequestParser(tf.Module):
         def laid_out(flat: tf.Tensor) -> tf.Tensor:
             return tf.gather(tf.concat([tf.zeros([1, *flat.shape[1:]], flat.dtype), flat], 0), grid)
 
-        spellings = tf.strings.regex_replace(tf.strings.lower(values, "utf-8"), SPACED_START, r" \1")
-        pieces = self._tokenizer.tokenize(spellings).to_tensor(shape=[None, KEYWORD_PIECES])
         fields = (pieces, label, order, tf.ones_like(order))
         return Parsed(Keywords(*map(laid_out, fields)), laid_out(values), problem)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import keras
 import tensorflow as tf
 
+from apex_tf.config import RepeatSettings
 from apex_tf.data.items import Item
 from apex_tf.data.vocabulary import END
 from apex_tf.decoding.interface import Decoder
@@ -22,7 +23,7 @@ _SPECS = {name: tf.TensorSpec([None], tf.as_dtype(dtype), name) for name, dtype 
 
 class WriterGraph(tf.Module):
     def __init__(
-        self, decoder: Decoder, weights: Sequence[keras.Variable], no_repeat: int, knows_free_order: bool
+        self, decoder: Decoder, weights: Sequence[keras.Variable], repeats: RepeatSettings, knows_free_order: bool
     ) -> None:
         super().__init__()
         # The module holds the backing variables. Holding the Keras model would break loading as a bare graph.
@@ -30,7 +31,7 @@ class WriterGraph(tf.Module):
         self.parser = parser = RequestParser(decoder.language)
 
         def write(inputs: Tensors) -> Tensors:
-            return _write(decoder, parser, no_repeat, knows_free_order, inputs)
+            return _write(decoder, parser, repeats, knows_free_order, inputs)
 
         self.write = tf.function(write, input_signature=[_SPECS], autograph=False)
 
@@ -62,7 +63,9 @@ class WriterGraph(tf.Module):
         return [line for request, text in zip(requests, texts, strict=True) for line in (request, f"→ {text.decode()}")]
 
 
-def _write(decoder: Decoder, parser: RequestParser, no_repeat: int, knows_free_order: bool, inputs: Tensors) -> Tensors:
+def _write(
+    decoder: Decoder, parser: RequestParser, repeats: RepeatSettings, knows_free_order: bool, inputs: Tensors
+) -> Tensors:
     diversity = inputs["diversity"]
     in_range = (diversity >= 0) & (diversity <= protocol.MAX_DIVERSITY)
     unsupported = (inputs["avoid"] != "") | (inputs["max_chars"] != 0)
@@ -78,7 +81,7 @@ def _write(decoder: Decoder, parser: RequestParser, no_repeat: int, knows_free_o
         ],
     )
     decoded = decode(
-        decoder, parsed.keywords, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), no_repeat
+        decoder, parsed.keywords, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), repeats
     )
     status = first_failure(
         [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from apex_tf.config import WriteSettings
+from apex_tf.data.items import wording
 from apex_tf.serving.protocol import ERROR, MAX_DIVERSITY, Answer, Request
 
 DEFAULT_DIVERSITY = 0.6
@@ -32,7 +33,7 @@ def distinct_answers(backend: Backend, requests: Sequence[Request], settings: Wr
             for index, draw in asked
         ]
         for (index, _), answer in zip(asked, backend(rows), strict=True):
-            found[index].setdefault(answer.text, answer)
+            found[index].setdefault(wording(answer.text), answer)
         short = [index for index in short if len(found[index]) < settings.num and not _refused(found[index])]
         if not short:
             break

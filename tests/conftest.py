@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import apex_tf
+from apex_tf.cli.main import run
+from apex_tf.data.corpus import Corpus
+from apex_tf.data.layouts import read_items
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+TINY = {
+    "width": 32,
+    "heads": 2,
+    "feed_forward": 64,
+    "keyword_layers": 1,
+    "decoder_layers": 1,
+    "latent_size": 8,
+    "latent_layers": (32,),
+    "vocabulary_merges": 300,
+    "batch_size": 24,
+    "warmup_steps": 20,
+    "learning_rate": 0.01,
+    "precision": "float32",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpora", type=Path, help="Also run the tests on the public corpora in this folder.")
+
+
+@pytest.fixture(scope="session")
+def corpora(request):
+    return request.config.getoption("--corpora") or pytest.skip("needs --corpora=DIR")
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    return Path(__file__).parents[1] / "examples" / "synthetic_catalog.csv"
+
+
+@pytest.fixture(scope="session")
+def tiny(catalog):
+    """Makes the config of a model that trains in seconds."""
+    return lambda preset="default", **changes: apex_tf.TrainConfig.preset(
+        preset, **{**TINY, "data": catalog, **changes}
+    )
+
+
+@pytest.fixture(scope="session")
+def corpus(tiny, catalog):
+    return Corpus.split(read_items(catalog, tiny(), need_text=True), 0.03)
+
+
+@pytest.fixture(scope="session")
+def trained(tiny, tmp_path_factory):
+    """The config of a finished run on the synthetic catalogue."""
+    config = tiny(model_dir=tmp_path_factory.mktemp("trained"), train_steps=1200, kl_target=1)
+    apex_tf.train(config)
+    return config
+
+
+@pytest.fixture(scope="session")
+def writer(trained):
+    return apex_tf.Writer.load(trained.model_dir)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process; gives its status, output and messages."""
+    return lambda *arguments: (run([str(argument) for argument in arguments]), *capsys.readouterr())

@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.apis import prediction_log_pb2
+
+from apex_tf.serving.loaded import LoadedModel
+from apex_tf.serving.protocol import Request
+
+# Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
+ALLOWED_OPS = """
+OPS
+"""
+
+BARE_GRAPH = """
+import json, sys, tensorflow as tf, tensorflow_text
+with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    signature = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def["serving_default"]
+    run = lambda rows: session.run(signature.outputs["text"].name, {signature.inputs["keywords"].name: rows})
+    assert run([]).shape == (0,) and "apex_tf" not in sys.modules
+    print(json.dumps([text.decode() for text in run(sys.argv[2:])]))
+"""
+
+
+@pytest.fixture(scope="module")
+def export(trained):
+    return Path(trained.model_dir) / "export" / "1"
+
+
+@pytest.fixture(scope="module")
+def meta_graph(export):
+    return saved_model_pb2.SavedModel.FromString((export / "saved_model.pb").read_bytes()).meta_graphs[0]
+
+
+def test_a_bare_graph_writes_what_the_writer_does(export, writer):
+    requests = ["linen, shirt, 1,000 stitches", "brand=Zörblatt | coat"]
+    output = subprocess.check_output([sys.executable, "-c", BARE_GRAPH, export, *requests])
+    assert json.loads(output) == [writer.write(request)[0] for request in requests]
+
+
+def test_the_signatures_are_the_documented_ones_with_a_batch_axis(meta_graph):
+    plain, full = meta_graph.signature_def["serving_default"], meta_graph.signature_def["with_options"]
+    assert set(plain.inputs) == {"keywords"}
+    assert set(full.inputs) == {"keywords", "context", "avoid", "free_order", "diversity", "max_chars", "style", "seed"}
+    assert set(plain.outputs) == set(full.outputs) == {"text", "status"}
+    for tensor in (*plain.inputs.values(), *full.inputs.values(), *full.outputs.values()):
+        assert [axis.size for axis in tensor.tensor_shape.dim] == [-1]
+
+
+def test_the_graph_needs_no_xla_and_no_python(meta_graph):
+    functions = meta_graph.graph_def.library.function
+    nodes = [*meta_graph.graph_def.node, *(node for function in functions for node in function.node_def)]
+    assert {node.op for node in nodes} <= set(ALLOWED_OPS.split())
+    assert not any(
+        "_XlaMustCompile" in owner.attr and owner.attr["_XlaMustCompile"].b for owner in (*nodes, *functions)
+    )
+
+
+def test_the_warm_up_requests_fit_their_signatures(export, meta_graph):
+    records = tf.data.TFRecordDataset(export / "assets.extra" / "tf_serving_warmup_requests").as_numpy_iterator()
+    requests = [prediction_log_pb2.PredictionLog.FromString(record).predict_log.request for record in records]
+    assert len(requests) == 3
+    for request in requests:
+        inputs = meta_graph.signature_def[request.model_spec.signature_name].inputs
+        assert {name: t.dtype for name, t in request.inputs.items()} == {name: t.dtype for name, t in inputs.items()}
+
+
+def test_a_bad_option_fails_its_own_row_only(export):
+    rows = [
+        Request("coat", diversity=float("nan")),
+        Request("coat", avoid="silk"),
+        Request("coat", seed=-1, diversity=1),
+    ]
+    answers = LoadedModel(export)(rows)
+    assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 2 + [(True, "ok")]

@@ -1,0 +1,42 @@
+import pytest
+import tensorflow as tf
+
+from apex_tf.config import KLSettings
+from apex_tf.training.kl_weight import PIController, kl_weight_rule
+
+
+def weights(rule, kls):
+    return [float(rule(tf.constant(float(kl)), tf.constant(0.0))) for kl in kls]
+
+
+def test_the_controller_follows_the_paper_s_formula():
+    assert weights(PIController(2, kp=-0.01, ki=-0.001), [12, 7]) == pytest.approx([0.1 + 0.01, 0.05 + 0.015])
+
+
+@pytest.mark.parametrize(("stuck", "then"), [(0, 3), (40, 1)])
+def test_the_controller_does_not_wind_up(stuck, then):
+    *_, at_limit, released = weights(PIController(2, kp=-0.01, ki=-0.001), [stuck] * 300 + [then])
+    assert at_limit == pytest.approx(round(at_limit), abs=0.04)
+    assert 0 < released < 1
+
+
+@pytest.mark.parametrize("target", [1, 2, 5])
+def test_the_default_gains_settle_a_lagging_kl_at_any_target(target):
+    rule, kl = kl_weight_rule(KLSettings(kl_target=target)), 0.0
+    for _ in range(500):
+        kl += 0.05 * (12 * 0.03 ** weights(rule, [kl])[0] - kl)
+    assert kl == pytest.approx(target, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"kl_rule": "cost", "anneal_share": 0.4}, {0: 0.0067, 0.2: 0.5, 0.4: 0.9933, 1: 1}),
+        ({"kl_rule": "cyclical", "anneal_cycles": 4}, {0: 0, 0.0625: 0.5, 0.2: 1, 0.25: 0, 0.3125: 0.5}),
+        ({"kl_rule": "fixed", "kl_weight": 0.3}, {0: 0.3, 1: 0.3}),
+    ],
+)
+def test_the_schedules_follow_the_run(settings, expected):
+    rule = kl_weight_rule(KLSettings(**settings))
+    found = {progress: float(rule(tf.constant(9.0), tf.constant(float(progress)))) for progress in expected}
+    assert found == pytest.approx(expected, abs=1e-4)
