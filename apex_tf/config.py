@@ -28,7 +28,7 @@ class DataSettings(Settings):
         None, "Tokens after which a training text is cut. Unset: fitted to the data.", low=8, high=MAX_LENGTH
     )
     validation_share: float = setting(0.03, "Share of the distinct texts held out (2,000 at most).", high=0.5)
-    batch_size: int = setting(64, "Texts a step, on average: they are packed into rows of one fixed shape.", low=1)
+    batch_size: int | None = setting(None, "Texts a step, on average. Unset: about 1,400 tokens' worth.", low=1)
     free_order_rate: float = setting(0.35, "Share of training texts whose keyword order is hidden.", high=1)
     context_rate: float = setting(
         0.6, "Share of training texts in which context that occurs in the text may stay context.", high=1
@@ -71,12 +71,15 @@ class KLSettings(Settings):
 class LoopSettings(Settings):
     train_minutes: float | None = setting(None, "Train for about this long, as a recorded number of steps.", low=0.01)
     train_steps: int | None = setting(None, "Train this many steps. With neither: until validation stalls.", low=1)
-    learning_rate: float = setting(4e-3, "AdamW's peak learning rate.")
+    optimizer: str = setting(
+        "adamw", "muon: Muon on the layers' matrices, AdamW on the rest.", choices=("muon", "adamw")
+    )
+    learning_rate: float = setting(4e-3, "Peak learning rate.")
     warmup_steps: int = setting(100, "Steps over which the learning rate rises to its peak.")
     decay: str = setting(
         "linear", "linear: to zero at the run's end. steps: by 0.9 every 1,000 steps.", choices=("linear", "steps")
     )
-    weight_decay: float = setting(0.05, "AdamW's weight decay, on matrices.")
+    weight_decay: float = setting(0.05, "Decoupled weight decay, on matrices.")
     precision: str = setting(
         "auto",
         "Type of the activations. auto: 16 bits where the hardware computes in them.",

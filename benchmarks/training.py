@@ -90,8 +90,10 @@ def padded_batches(examples: Examples, language: Language, size: int, buckets: i
     return batches
 
 
-def stock(config: TrainConfig, language: Language, examples: Examples, dtype: str, xla: bool, buckets: int) -> Work:
-    batches = padded_batches(examples, language, config.batch_size, buckets)
+def stock(
+    config: TrainConfig, language: Language, examples: Examples, size: int, dtype: str, xla: bool, buckets: int
+) -> Work:
+    batches = padded_batches(examples, language, size, buckets)
     with precision.layers_in(dtype):
         model = StockCVAE(config, language)
         model(*map(tf.constant, batches[0]), training=False)
@@ -108,7 +110,7 @@ def stock(config: TrainConfig, language: Language, examples: Examples, dtype: st
     def work() -> int:
         losses = [step(*batch) for batch in batches]
         assert np.isfinite(losses[-1])
-        return len(batches) * config.batch_size
+        return len(batches) * size
 
     return work
 
@@ -134,9 +136,10 @@ def main(_: list[str]) -> None:
     examples = Examples.encode(
         [align(item, corpus.labels, config.slots) for item in corpus.training], language.vocabulary
     )
+    size = round(len(examples) / batches.steps_per_epoch)
     settings = {
         f"{kind}, {'XLA' if xla else 'no XLA'}, {buckets} buckets": stock(
-            config, language, examples, kind, xla, buckets
+            config, language, examples, size, kind, xla, buckets
         )
         for kind in sorted({"float32", dtype})
         for xla, buckets in ((True, 4), (True, 8), (False, 8))

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+_BATCH_TOKENS = 1_400
+_FEWEST_TEXTS = 8  # However long they are: the controller needs a mean KL.
 _POOL = 48  # Texts waiting for a row. More fill the rows better, and shuffle less.
 
 
@@ -17,12 +19,13 @@ class Shape(NamedTuple):
     texts: int
 
     @classmethod
-    def fit(cls, lengths: np.ndarray, keyword_counts: np.ndarray, batch_size: int) -> Self:
+    def fit(cls, lengths: np.ndarray, keyword_counts: np.ndarray, batch_size: int | None) -> Self:
         """Short rows make attention cheap; long ones leave smaller gaps."""
         tokens = 8 * math.ceil(max(lengths.max(), 2 * lengths.mean()) / 8)
         texts = tokens / lengths.mean()
         keywords = 4 * math.ceil(max(keyword_counts.max(), 1.2 * texts * keyword_counts.mean()) / 4)
-        return cls(max(1, round(batch_size / texts)), tokens, keywords, math.ceil(1.5 * texts))
+        rows = batch_size / texts if batch_size else max(_BATCH_TOKENS / tokens, _FEWEST_TEXTS / texts)
+        return cls(max(1, round(rows)), tokens, keywords, math.ceil(1.5 * texts))
 
 
 def pack(examples: Iterable[int], lengths: np.ndarray, keyword_counts: np.ndarray, shape: Shape) -> Iterator[list[int]]:

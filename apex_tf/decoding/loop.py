@@ -11,7 +11,7 @@ from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Decoder, State
 from apex_tf.decoding.repeats import History, curb_repeats
-from apex_tf.decoding.rules import NEVER, keep_keywords
+from apex_tf.decoding.rules import NEVER, Strain, keep_keywords
 from apex_tf.decoding.sampler import choose
 from apex_tf.layers import randomness
 
@@ -21,7 +21,7 @@ _BUSY_SHARE = 0.88  # Dropping finished rows copies the state, so it waits until
 
 class Decoded(NamedTuple):
     tokens: tf.Tensor  # [row, time]; PAD after the text, which has END unless the limit cut it
-    forced: tf.Tensor  # [row]; a keyword was placed against the model's wish
+    strain: tf.Tensor  # [row, field of Strain]; at how many steps
     log_probability: tf.Tensor  # [row]; of the sampled tokens
 
 
@@ -61,15 +61,15 @@ def decode(
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
         if repeats.no_repeat:
             logits = curb_repeats(logits, now.history, repeats, may_double)
-        forced = tf.zeros_like(now.active)
+        strain = Strain(tf.zeros_like(now.active), tf.zeros_like(now.active))
         if decoder.slots:
-            logits, forced = keep_keywords(logits, progress, now.limit - position)
+            logits, strain = keep_keywords(logits, progress, now.limit - position)
         token, log_probability = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
 
         token, where = tf.where(now.active, token, PAD), now.row[:, None]
         out = Decoded(
             tf.tensor_scatter_nd_update(out.tokens, tf.pad(where, [[0, 0], [0, 1]], constant_values=position), token),
-            tf.tensor_scatter_nd_add(out.forced, where, tf.cast(forced & now.active, tf.int32)),
+            tf.tensor_scatter_nd_add(out.strain, where, tf.cast(tf.stack(strain, 1) & now.active[:, None], tf.int32)),
             tf.tensor_scatter_nd_add(out.log_probability, where, tf.where(now.active, log_probability, 0.0)),
         )
         now = now._replace(
@@ -97,7 +97,7 @@ def decode(
     first = (
         tf.constant(0),
         _active_rows(writing),
-        Decoded(tf.zeros([rows, longest], tf.int32), tf.zeros([rows], tf.int32), tf.zeros([rows])),
+        Decoded(tf.zeros([rows, longest], tf.int32), tf.zeros([rows, len(Strain._fields)], tf.int32), tf.zeros([rows])),
     )
     steps, _, out = tf.while_loop(
         lambda position, now, out: tf.size(now.row) > 0,
@@ -106,7 +106,7 @@ def decode(
         shape_invariants=tf.nest.map_structure(_growable, first),
         parallel_iterations=1,
     )
-    return Decoded(out.tokens[:, : tf.maximum(steps, 1)], out.forced > 0, out.log_probability)
+    return out._replace(tokens=out.tokens[:, : tf.maximum(steps, 1)])
 
 
 def _active_rows(writing: _Writing) -> _Writing:

@@ -1,5 +1,7 @@
 """The promise of a slot model: every keyword, in order, whatever the logits say."""
 
+from typing import NamedTuple
+
 import tensorflow as tf
 
 from apex_tf.data.vocabulary import END
@@ -10,11 +12,15 @@ NEVER = -1e30  # Below any sum of other rules' penalties, so it holds even if th
 _SURE = 1e4
 
 
-def keep_keywords(logits: Logits, progress: slots.Progress, steps_left: tf.Tensor) -> tuple[Logits, tf.Tensor]:
-    """Hides keywords out of turn, END while one is owed, and all else once the steps left are needed for them.
+class Strain(NamedTuple):
+    """Where the rules overruled the model, which is where a text may not read well."""
 
-    Also says which rows were forced: the model would have ended without a keyword, or has run out of room.
-    """
+    forced: tf.Tensor  # [row]; the room ran out, so a keyword was put in
+    held: tf.Tensor  # [row]; the model would have ended with a keyword still owed
+
+
+def keep_keywords(logits: Logits, progress: slots.Progress, steps_left: tf.Tensor) -> tuple[Logits, Strain]:
+    """Hides keywords out of turn, END while one is owed, and all else once the steps left are needed for them."""
     count = tf.reduce_sum(tf.cast(progress.owed, tf.int32), 1)
     owing = count > 0
     hurry = owing & (count >= steps_left)
@@ -26,4 +32,4 @@ def keep_keywords(logits: Logits, progress: slots.Progress, steps_left: tf.Tenso
     cells = tf.pad(tf.range(tf.size(end))[:, None], [[0, 0], [0, 1]], constant_values=END)
     pieces = tf.tensor_scatter_nd_update(logits.pieces, cells, tf.where(owing, NEVER, end))
     best = tf.maximum(tf.reduce_max(pieces, 1), tf.reduce_max(keywords, 1))
-    return Logits(pieces, keywords), hurry | (end > best)
+    return Logits(pieces, keywords), Strain(hurry, end > best)

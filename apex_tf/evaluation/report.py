@@ -17,7 +17,7 @@ from apex_tf.errors import UserError
 from apex_tf.evaluation import metrics
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.files import options_for
-from apex_tf.serving.protocol import FORCED
+from apex_tf.serving.protocol import FORCED, HELD
 from apex_tf.serving.writer import Result, Writer
 from apex_tf.training.step import Validator
 
@@ -49,7 +49,7 @@ def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings:
     }
     for n in (1, 2, 3):
         report[f"dis_{n}"], report[f"dis_{n}_share"] = metrics.distinct_ngrams(texts, n)
-    report["forced_share"] = _forced_share(results) if config.slots else None
+    report |= _strain(results if config.slots else [], "")
 
     # Only these two measures look at the reference: for which keywords it holds, and in what order.
     in_order = [request for item in items if (request := _in_reference_order(item, labels)).keywords]
@@ -58,7 +58,7 @@ def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings:
     for suffix, requests in (("", in_order), ("_shuffled", shuffled)):
         results = list(writer.write_many(requests, diversity=settings.diversity, seed=settings.seed))
         report[f"order_accuracy{suffix}"] = _order_accuracy(requests, results, labels)
-    report["forced_share_shuffled"] = _forced_share(results) if config.slots else None
+    report |= _strain(results if config.slots else [], "_shuffled")
 
     model = runner.best_model(folder)
     means = Validator(model)(model.language.batches(items, config).once())
@@ -80,5 +80,8 @@ def _order_accuracy(requests: Sequence[Item], results: Sequence[Result], labels:
     return fmean(held) if held else None
 
 
-def _forced_share(results: Sequence[Result]) -> float | None:
-    return fmean(result.status == FORCED for result in results) if results else None
+def _strain(results: Sequence[Result], suffix: str) -> Report:
+    return {
+        f"{name}_share{suffix}": fmean(result.status == status for result in results) if results else None
+        for name, status in (("forced", FORCED), ("held", HELD))
+    }

@@ -11,6 +11,7 @@ OK = "ok"
 # There is a text, but read it first.
 FORCED = "check: a keyword had to be forced in"
 CUT = "check: the text was cut at the length limit"
+HELD = "check: the model would have ended before the last keyword"
 UNCHECKED = "check: this model spells keywords out and may drop or reorder them"
 # There is no text. A reason follows.
 ERROR = "error: "

@@ -10,6 +10,7 @@ from apex_tf.data.items import Item
 from apex_tf.data.vocabulary import END
 from apex_tf.decoding.interface import Decoder
 from apex_tf.decoding.loop import decode
+from apex_tf.decoding.rules import Strain
 from apex_tf.layers import randomness
 from apex_tf.serving import protocol
 from apex_tf.serving.parsing import Parsed, RequestParser, first_failure
@@ -83,10 +84,12 @@ def _write(
     decoded = decode(
         decoder, parsed.keywords, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), repeats
     )
+    strain = Strain(*tf.unstack(decoded.strain > 0, axis=1))
     status = first_failure(
         [
-            (decoded.forced, protocol.FORCED),
+            (strain.forced, protocol.FORCED),
             (~tf.reduce_any(decoded.tokens == END, 1), protocol.CUT),
+            (strain.held, protocol.HELD),
         ],
         otherwise=protocol.OK if decoder.slots else protocol.UNCHECKED,
     )

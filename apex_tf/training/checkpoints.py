@@ -2,7 +2,9 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
+import keras
 import tensorflow as tf
 
 from apex_tf.errors import UserError
@@ -15,8 +17,9 @@ log = logging.getLogger(__name__)
 class Checkpoints:
     def __init__(self, directory: Path, stepper: Stepper) -> None:
         self._step = stepper.schedule.step
+        optimizers = {name: [slot.value for slot in each.variables] for name, each in stepper.optimizers.items()}
         state = tf.train.Checkpoint(
-            model=stepper.model, optimizers=stepper.optimizers, kl_weight=stepper.rule, schedule=stepper.schedule
+            model=_by_name(stepper.model), optimizers=optimizers, kl_weight=stepper.rule, schedule=stepper.schedule
         )
         self._latest = tf.train.CheckpointManager(state, str(directory / "latest"), max_to_keep=2)
         self._best = _best_manager(directory, stepper.model)
@@ -40,7 +43,28 @@ def restore_best(directory: Path, model: Trainable) -> None:
 
 
 def _best_manager(directory: Path, model: Trainable) -> tf.train.CheckpointManager:
-    return tf.train.CheckpointManager(tf.train.Checkpoint(model=model), str(directory / "best"), max_to_keep=1)
+    return tf.train.CheckpointManager(
+        tf.train.Checkpoint(model=_by_name(model)), str(directory / "best"), max_to_keep=1
+    )
+
+
+def _by_name(layer: keras.Layer) -> dict[str, Any]:
+    """A layer's variables, nested under the names of the attributes that hold them.
+
+    Handing the layer itself to TensorFlow would silently leave out every sublayer that is kept in a list.
+    """
+    parts: dict[str, keras.Layer] = {}
+    for name, value in vars(layer).items():
+        members = (
+            {f"{name}_{index}": each for index, each in enumerate(value)} if isinstance(value, list) else {name: value}
+        )
+        parts |= {key: each for key, each in members.items() if isinstance(each, keras.Layer) and key[0] != "_"}
+    nested = {id(variable) for part in parts.values() for variable in part.variables}
+    own = {variable.name: variable.value for variable in layer.variables if id(variable) not in nested}
+    tree = own | {name: _by_name(part) for name, part in parts.items()}
+    if len(tf.nest.flatten(tree)) < len(layer.variables):
+        raise TypeError(f"{type(layer).__name__} holds variables that have no name of their own.")
+    return tree
 
 
 def _restore(manager: tf.train.CheckpointManager) -> None:

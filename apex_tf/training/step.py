@@ -89,7 +89,13 @@ class Validator:
 
 
 def _optimizer(phase: Phase, settings: LoopSettings, loss_scaling: bool) -> keras.Optimizer:
-    optimizer = keras.optimizers.AdamW(beta_2=0.98, weight_decay=settings.weight_decay, global_clipnorm=1.0)
+    shared = {"weight_decay": settings.weight_decay, "global_clipnorm": 1.0}
+    if settings.optimizer == "muon":
+        optimizer = keras.optimizers.Muon(
+            adam_beta_2=0.98, adam_weight_decay=settings.weight_decay, ns_steps=3, **shared
+        )
+    else:
+        optimizer = keras.optimizers.AdamW(beta_2=0.98, **shared)
     optimizer.exclude_from_weight_decay([variable for variable in phase.variables if variable.ndim < 2])
     if loss_scaling:
         optimizer = keras.optimizers.LossScaleOptimizer(optimizer, initial_scale=2.0**10)

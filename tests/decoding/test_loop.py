@@ -56,7 +56,7 @@ def run(script, orders, diversity=0.0, seeds=None):
         order[row, : len(values)], owner[row, : len(values)] = values, 1
     seeds = np.array(seeds or range(len(orders)), np.int32)
     decoded = _decode(script.astype(np.float32), order, owner, np.full(len(orders), diversity, np.float32), seeds)
-    return [[token for token in row if token != PAD] for row in decoded.tokens.numpy()], decoded.forced.numpy().tolist()
+    return [[token for token in row if token != PAD] for row in decoded.tokens.numpy()], decoded.strain.numpy().tolist()
 
 
 def wanting(*tokens):
@@ -94,18 +94,18 @@ def test_any_logits_give_every_keyword_in_order_without_loops_alone_or_batched(o
 
 def test_a_model_that_obeys_is_left_alone():
     tokens = [WORD, slot(0) + 1, WORD + 1, slot(2), slot(1), END]
-    assert run(wanting(*tokens), [[1, 2, CONTEXT]]) == ([tokens], [False])
+    assert run(wanting(*tokens), [[1, 2, CONTEXT]]) == ([tokens], [[0, 0]])
 
 
-def test_wanting_to_end_early_counts_as_forced():
-    assert run(wanting(END, slot(0), END), [[1]]) == ([[WORD, slot(0), END]], [True])
+def test_a_model_that_would_end_early_is_held_back_and_that_is_noted():
+    assert run(wanting(END, slot(0), END), [[1]]) == ([[WORD, slot(0), END]], [[0, 1]])
 
 
 def test_keywords_are_forced_in_when_the_room_runs_out():
     script = wanting(WORD)
     script[..., SIZE:] = script[..., END] = -50
     [tokens], forced = run(script, [[1, 2]])
-    assert (tokens[-2:], len(tokens), forced) == ([slot(0), slot(1)], MAX_LENGTH + 6, [True])
+    assert (tokens[-2:], len(tokens), forced) == ([slot(0), slot(1)], MAX_LENGTH + 6, [[2, 0]])
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_repeated_pair_gives_way_to_a_close_second():
 
 
 def test_a_row_without_keywords_writes_nothing():
-    assert run(wanting(WORD), [[]]) == ([[]], [False])
+    assert run(wanting(WORD), [[]]) == ([[]], [[0, 0]])
 
 
 def test_sampling_follows_the_tempered_distribution_without_its_tail():
