@@ -45,6 +45,7 @@ class ModelSettings(Settings):
     keyword_layers: int = setting(1, "Layers of the keyword (conditional) encoder.", low=1)
     text_layers: int = setting(0, "Layers of the text (target) encoder. With 0 it averages the embeddings.")
     decoder_layers: int = setting(2, "Layers of the decoder.", low=1)
+    norm: str = setting("rms", "Normalisation before each block.", choices=("rms", "layer"))
     latent_size: int = setting(16, "Dimensions of the latent variable.", low=1)
     latent_layers: tuple[int, ...] = setting((128,), "Hidden sizes of the prior and posterior networks.", low=1)
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
@@ -53,7 +54,9 @@ class ModelSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class RepeatSettings(Settings):
     no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
-    repeat_penalty: float = setting(0.0, "What a token's logit loses for repeating a pair of tokens.", high=100)
+    repeat_penalty: float | None = setting(
+        None, "What a logit loses for repeating a pair of tokens. Unset: 1.5 for long texts, 0 for short.", high=100
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +75,7 @@ class LoopSettings(Settings):
     train_minutes: float | None = setting(None, "Train for about this long, as a recorded number of steps.", low=0.01)
     train_steps: int | None = setting(None, "Train this many steps. With neither: until validation stalls.", low=1)
     optimizer: str = setting(
-        "adamw", "muon: Muon on the layers' matrices, AdamW on the rest.", choices=("muon", "adamw")
+        "muon", "muon: Muon on the layers' matrices, AdamW on the rest.", choices=("muon", "adamw")
     )
     learning_rate: float = setting(4e-3, "Peak learning rate.")
     warmup_steps: int = setting(100, "Steps over which the learning rate rises to its peak.")

@@ -87,7 +87,7 @@ def peer(config: TrainConfig, proto: bytes, compute_type: str, items: list[Item]
 
         return work
 
-    return {f"batch {size}": at(size) for size in (64, 128, 256)}
+    return {f"batch {size}": at(size) for size in (32, 64, 128)}
 
 
 def main(_: list[str]) -> None:

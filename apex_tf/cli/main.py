@@ -1,5 +1,6 @@
 """The `apex-tf` command."""
 
+import io
 import logging
 import os
 import sys
@@ -17,6 +18,8 @@ _COMMANDS = {"train": train, "write": write, "evaluate": evaluate, "export": exp
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: a text must not fail on its way out.
     _send_messages_to_stderr()
     sys.exit(run(sys.argv[1:]))
 

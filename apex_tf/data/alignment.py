@@ -7,6 +7,7 @@ from typing import NamedTuple
 # Scripts that put no space between words: Thai, Lao, kana and Han. The ranges suit Python's `re` and RE2 alike.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _in_spaced_word = re.compile(f"[^\\W_{UNSPACED}]").match
+_PLAIN = str.maketrans("İ‘’“”–‑", "i''\"\"--")
 
 
 class Mention(NamedTuple):
@@ -20,7 +21,7 @@ def find_mentions(text: str, keywords: Sequence[str]) -> list[Mention]:
     folded, taken = _fold(text), bytearray(len(text))
     mentions = []
     for index in sorted(range(len(keywords)), key=lambda index: -len(keywords[index])):
-        keyword = _fold(keywords[index])
+        keyword = _fold(" ".join(keywords[index].split()) or keywords[index])
         start = folded.find(keyword)
         while start >= 0:
             end = start + len(keyword)
@@ -41,5 +42,5 @@ def inside_word(text: str, position: int) -> bool:
 
 
 def _fold(text: str) -> str:
-    """Lower case with every character in its place. İ is the one letter whose lower case is longer."""
-    return text.replace("İ", "i").lower()
+    """Lower case and plain punctuation, with every character in its place: İ would lower to two."""
+    return text.lower() if text.isascii() else text.translate(_PLAIN).lower()

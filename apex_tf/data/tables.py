@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
+import chardet
 
 from apex_tf.errors import UserError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]  # What English and Chinese files are saved in.
+# What English and Chinese files are saved in.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252"]
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30  # Rows. Titles and notes may come first.
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -46,9 +47,12 @@ def read_table(path: Path, header_score: Callable[[Sequence[str]], int]) -> Tabl
     """Reads a whole file. A CSV file's header is the first row, under any separator, with the best `header_score`."""
     if not path.is_file():
         raise UserError(f"{path} is a folder, not a file." if path.is_dir() else f"{path} does not exist.")
-    decoded = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise UserError(f"{path} is not a text file in a known encoding. Save it as CSV or JSON Lines, in UTF-8.")
+    content = path.read_bytes()
+    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = content.decode(encoding or "")
+    except (LookupError, UnicodeError):
+        raise UserError(f"{path} is not a text file in one encoding. Save it as CSV or JSON Lines, in UTF-8.") from None
     if not text.strip():
         raise UserError(f"{path} is empty.")
     is_json = path.suffix.lower() in _JSON_SUFFIXES or text.lstrip().startswith("{")
@@ -101,6 +105,8 @@ def _as_inert_text(text: str) -> str:
 
 
 def _read_json_lines(path: Path, text: str) -> Table:
+    if text.lstrip().startswith("["):
+        raise UserError(f"{path} is one JSON list. Save it as JSON Lines: one object a line, with no list around them.")
     records = {}
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():

@@ -10,8 +10,9 @@ from apex_tf.data.batches import CONTEXT, Keywords
 from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Decoder, State
+from apex_tf.decoding.penalties import NEVER, penalised
 from apex_tf.decoding.repeats import History, curb_repeats
-from apex_tf.decoding.rules import NEVER, Strain, keep_keywords
+from apex_tf.decoding.rules import Strain, hold_end, keep_turns
 from apex_tf.decoding.sampler import choose
 from apex_tf.layers import randomness
 
@@ -58,13 +59,15 @@ def decode(
     def step(position: tf.Tensor, now: _Writing, out: Decoded) -> tuple[tf.Tensor, _Writing, Decoded]:
         progress = slots.progress(now.order, now.own, now.placed)
         logits, state = decoder.step(now.state, now.token, position, progress)
+        wish_to_end = logits.pieces[:, END]
+        penalties = [curb_repeats(now.history, repeats, may_double)] if repeats.no_repeat else []
+        logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
-        if repeats.no_repeat:
-            logits = curb_repeats(logits, now.history, repeats, may_double)
-        strain = Strain(tf.zeros_like(now.active), tf.zeros_like(now.active))
+        forced = tf.zeros_like(now.active)
         if decoder.slots:
-            logits, strain = keep_keywords(logits, progress, now.limit - position)
-        token, log_probability = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
+            logits, forced = keep_turns(logits, progress, now.limit - position)
+        token, log_probability, best_logit = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
+        strain = Strain(forced, held=wish_to_end > best_logit)
 
         token, where = tf.where(now.active, token, PAD), now.row[:, None]
         out = Decoded(

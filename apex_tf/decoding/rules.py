@@ -7,8 +7,8 @@ import tensorflow as tf
 from apex_tf.data.vocabulary import END
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Logits
+from apex_tf.decoding.penalties import NEVER, Penalties
 
-NEVER = -1e30  # Below any sum of other rules' penalties, so it holds even if they hide every token.
 _SURE = 1e4
 
 
@@ -19,17 +19,15 @@ class Strain(NamedTuple):
     held: tf.Tensor  # [row]; the model would have ended with a keyword still owed
 
 
-def keep_keywords(logits: Logits, progress: slots.Progress, steps_left: tf.Tensor) -> tuple[Logits, Strain]:
-    """Hides keywords out of turn, END while one is owed, and all else once the steps left are needed for them."""
-    count = tf.reduce_sum(tf.cast(progress.owed, tf.int32), 1)
-    owing = count > 0
-    hurry = owing & (count >= steps_left)
-    allowed = progress.allowed & (progress.owed | ~hurry[:, None])
-    keywords = tf.where(hurry[:, None], tf.maximum(logits.slots, -_SURE / 2) + _SURE, logits.slots)
-    keywords = tf.where(slots.per_slot(allowed), keywords, NEVER)
+def hold_end(progress: slots.Progress) -> Penalties:
+    """No text ends while it owes a keyword."""
+    row = tf.cast(tf.where(tf.reduce_any(progress.owed, 1))[:, 0], tf.int32)
+    return Penalties(row, tf.fill(tf.shape(row), END), tf.fill(tf.shape(row), NEVER))
 
-    end = logits.pieces[:, END]
-    cells = tf.pad(tf.range(tf.size(end))[:, None], [[0, 0], [0, 1]], constant_values=END)
-    pieces = tf.tensor_scatter_nd_update(logits.pieces, cells, tf.where(owing, NEVER, end))
-    best = tf.maximum(tf.reduce_max(pieces, 1), tf.reduce_max(keywords, 1))
-    return Logits(pieces, keywords), Strain(hurry, end > best)
+
+def keep_turns(logits: Logits, progress: slots.Progress, steps_left: tf.Tensor) -> tuple[Logits, tf.Tensor]:
+    """Hides keywords out of turn. Rows that need all their steps for keywords get one now, and are marked."""
+    hurry = tf.reduce_sum(tf.cast(progress.owed, tf.int32), 1, keepdims=True) >= steps_left[:, None]
+    allowed = progress.allowed & (progress.owed | ~hurry)
+    keywords = tf.where(hurry, tf.maximum(logits.slots, -_SURE / 2) + _SURE, logits.slots)
+    return Logits(logits.pieces, tf.where(slots.per_slot(allowed), keywords, NEVER)), hurry[:, 0]

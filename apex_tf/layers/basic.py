@@ -30,6 +30,14 @@ class LayerNorm(Built):
         return tf.cast(tf.nn.bias_add(x * self.scale, self.offset), self.compute_dtype)
 
 
+class RMSNorm(Built):
+    """Has no weights, as the product that follows can learn any scale, and needs half of LayerNorm's passes."""
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        x = tf.cast(x, tf.float32)
+        return tf.cast(x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-6), self.compute_dtype)
+
+
 class Embedding(Built):
     """A table scaled by the root of its width, which can also give the output's logits."""
 

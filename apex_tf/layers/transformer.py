@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from apex_tf.config import ModelSettings
 from apex_tf.layers.attention import Attention, KeysValues
-from apex_tf.layers.basic import Built, LayerNorm, dense
+from apex_tf.layers.basic import Built, LayerNorm, RMSNorm, dense
 from apex_tf.layers.randomness import Noise, dropout
 
 
@@ -17,14 +17,18 @@ class Memory(NamedTuple):
     bias: tf.Tensor  # [row, time, source]
 
 
+def _norm(settings: ModelSettings) -> Built:
+    return LayerNorm(settings.width) if settings.norm == "layer" else RMSNorm()
+
+
 class Block(Built):
     def __init__(self, settings: ModelSettings, cross: bool) -> None:
         super().__init__()
         width, heads = settings.width, (settings.heads, settings.key_value_heads)
-        self.self_norm, self.self_attention = LayerNorm(width), Attention(width, *heads)
+        self.self_norm, self.self_attention = _norm(settings), Attention(width, *heads)
         if cross:
-            self.cross_norm, self.cross_attention = LayerNorm(width), Attention(width, *heads)
-        self.feed_norm = LayerNorm(width)
+            self.cross_norm, self.cross_attention = _norm(settings), Attention(width, *heads)
+        self.feed_norm = _norm(settings)
         self.expand = dense(width, settings.feed_forward, "relu")
         self.contract = dense(settings.feed_forward, width)
 
@@ -35,7 +39,8 @@ class Transformer(Built):
     def __init__(self, settings: ModelSettings, layers: int, cross: bool = False) -> None:
         super().__init__()
         self.blocks = [Block(settings, cross) for _ in range(layers)]
-        self.norm = LayerNorm(settings.width)
+        # A decoder's output meets the tied embeddings, not a product of its own, so that norm always has weights.
+        self.norm = LayerNorm(settings.width) if cross else _norm(settings)
         self._cache_shape = [settings.key_value_heads, 0, settings.width // settings.heads]
 
     def memory(self, source: tf.Tensor, bias: tf.Tensor) -> Memory:

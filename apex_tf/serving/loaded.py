@@ -19,8 +19,8 @@ class LoadedModel:
     def __init__(self, export: Path) -> None:
         self.streams = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
-        config.gpu_options.allow_growth = True
-        config.allow_soft_placement = True
+        config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
+        config.device_count["GPU"] = 0  # The loop's many small, changing shapes suit a CPU.
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             # `tf.compat.v1.saved_model.load` is this, behind a deprecation warning.

@@ -1,10 +1,10 @@
 """The Python interface for writing."""
 
 import itertools
+import math
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 from apex_tf.config import WriteSettings
@@ -14,7 +14,7 @@ from apex_tf.folder import ModelFolder
 from apex_tf.serving.protocol import ERROR, OK, Request
 from apex_tf.serving.variants import Backend, distinct_answers
 
-_BATCH_TEXTS = 256
+_BATCH_TEXTS = 512
 
 ItemLike = Item | Mapping[str, Any] | Sequence[str] | str
 
@@ -57,14 +57,25 @@ class Writer:
         return self._stream(map(_as_item, items), WriteSettings(**options))
 
     def _stream(self, items: Iterator[Item], settings: WriteSettings) -> Iterator[Result]:
-        running: deque[Future[list[Result]]] = deque()
+        """Reads a batch for each stream at a time, and keeps one such group running while the last is handed out."""
         with ThreadPoolExecutor(self._streams) as pool:
-            while batch := list(itertools.islice(items, max(_BATCH_TEXTS // settings.num, 1))):
-                running.append(pool.submit(self._results, batch, settings))
-                if len(running) > 2 * self._streams:
-                    yield from running.popleft().result()
-            while running:
-                yield from running.popleft().result()
+            previous: Iterator[Result] = iter(())
+            while group := list(itertools.islice(items, self._streams * max(_BATCH_TEXTS // settings.num, 1))):
+                current = self._start(pool, group, settings)
+                yield from previous
+                previous = current
+            yield from previous
+
+    def _start(self, pool: ThreadPoolExecutor, group: list[Item], settings: WriteSettings) -> Iterator[Result]:
+        """Items with equally many keywords share a batch, which spares it padding."""
+        order = sorted(range(len(group)), key=lambda index: len(group[index].keywords + group[index].context))
+        size = math.ceil(len(group) / self._streams)
+        batches = [
+            pool.submit(self._results, [group[index] for index in order[start : start + size]], settings)
+            for start in range(0, len(group), size)
+        ]
+        places = sorted(range(len(group)), key=order.__getitem__)
+        return (batches[place // size].result()[place % size] for place in places)
 
     def _results(self, items: Sequence[Item], settings: WriteSettings) -> list[Result]:
         requests = [Request.of(item, settings.order == "free") for item in items]

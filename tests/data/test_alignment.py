@@ -13,6 +13,7 @@ from apex_tf.data.vocabulary import PLACEHOLDER
         ("A tailored coat in red.", ["red"], [("red", 0)]),
         ("İİ red", ["red"], [("red", 0)]),
         ("宽松的a字裙", ["a字", "宽松"], [("宽松", 1), ("a字", 0)]),
+        ("A men’s polo shirt", ["Men's", "polo\u00a0 shirt"], [("men’s", 0), ("polo shirt", 1)]),
         ("From £200", ["£20"], []),
     ],
 )
@@ -25,7 +26,7 @@ def test_mentions_never_overlap_and_spell_their_keyword(text, keywords):
     done = 0
     for start, end, keyword in find_mentions(text, keywords):
         assert start >= done
-        assert text[start:end].lower() == keywords[keyword]
+        assert text[start:end].lower() == (" ".join(keywords[keyword].split()) or keywords[keyword])
         done = end
 
 

@@ -125,6 +125,12 @@ def test_a_repeated_pair_gives_way_to_a_close_second():
     assert run(script, [[CONTEXT]])[0] == [[a, b, c, a, d, END]]
 
 
+def test_a_text_ends_only_when_that_is_likelier_than_all_ways_to_go_on():
+    script = wanting(WORD, END)
+    script[0, 1, WORD + 1 : WORD + 3] = 8.6, 8.5
+    assert run(script, [[CONTEXT]])[0] == [[WORD, WORD + 1, END]]
+
+
 def test_a_row_without_keywords_writes_nothing():
     assert run(wanting(WORD), [[]]) == ([[]], [[0, 0]])
 
