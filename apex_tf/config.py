@@ -75,7 +75,7 @@ class LoopSettings(Settings):
     train_minutes: float | None = setting(None, "Train for about this long, as a recorded number of steps.", low=0.01)
     train_steps: int | None = setting(None, "Train this many steps. With neither: until validation stalls.", low=1)
     optimizer: str = setting(
-        "muon", "muon: Muon on the layers' matrices, AdamW on the rest.", choices=("muon", "adamw")
+        "adamw", "muon: Muon on the layers' matrices; slower steps that learn more.", choices=("muon", "adamw")
     )
     learning_rate: float = setting(4e-3, "Peak learning rate.")
     warmup_steps: int = setting(100, "Steps over which the learning rate rises to its peak.")

@@ -27,7 +27,7 @@ from apex_tf.training.step import Stepper
 
 DATA = flags.DEFINE_string("data", None, "A training file.", required=True)
 PRESET = flags.DEFINE_string("config", "default", "The preset whose sizes both sides take.")
-STEPS = flags.DEFINE_integer("steps", 24, "Steps a round.")
+STEPS = flags.DEFINE_integer("steps", 24, "Steps a round; a multiple of the buckets.")
 
 
 class StockCVAE(keras.Model):
@@ -116,6 +116,7 @@ def stock(
 
 
 def main(_: list[str]) -> None:
+    tf.get_logger().setLevel("ERROR")  # Each bucket is traced, on purpose.
     config = TrainConfig.preset(PRESET.value)
     corpus = Corpus.split(read_items(Path(DATA.value), config, need_text=True), config.validation_share)
     language, batches = corpus.prepare(config)
@@ -142,7 +143,7 @@ def main(_: list[str]) -> None:
             config, language, examples, size, kind, xla, buckets
         )
         for kind in sorted({"float32", dtype})
-        for xla, buckets in ((True, 4), (True, 8), (False, 8))
+        for xla, buckets in ((True, 4), (True, 8), (False, 4))
     }
     compare("examples", ours, dict([best_setting("KerasHub", settings)]))
 
