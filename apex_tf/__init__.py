@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 __all__ = ["Item", "Result", "TrainConfig", "UserError", "Writer", "train"]
 __version__ = "0.1.0"
 
-# TensorFlow reads these once, when it starts.
+# TensorFlow and Keras read these once, when they start.
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # oneDNN builds a kernel for each new shape, and the decode loop's shapes change at every step.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

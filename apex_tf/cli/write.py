@@ -1,6 +1,5 @@
 """Write descriptions from keywords, for one product or for each row of a file."""
 
-import logging
 from pathlib import Path
 
 from absl import flags
@@ -11,10 +10,7 @@ from apex_tf.data.items import Item
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.files import write_file
-from apex_tf.serving.protocol import ERROR, OK
 from apex_tf.serving.writer import Writer, refusal
-
-log = logging.getLogger(__name__)
 
 USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--num=N]'
 
@@ -43,9 +39,4 @@ def run(values: flags.FlagValues) -> None:
     item = Item(values.keywords, values.context)
     if problem := item.problem():
         raise refusal(problem)
-    [result] = Writer.load(values.model_dir).write_many([item], **options)
-    if not result.texts:
-        raise refusal(result.status.removeprefix(ERROR))
-    print(*result.texts, sep="\n")
-    if result.status != OK:
-        log.warning("%s.", result.status.capitalize())
+    print(*Writer.load(values.model_dir).write(item.keywords, item.context, **options), sep="\n")

@@ -54,7 +54,7 @@ TOO_LONG = f"a keyword of more than {MAX_KEYWORD_CHARS} characters"
 
 
 def as_keywords(given: str | Iterable[str]) -> tuple[str, ...]:
-    parts = _split(given) if isinstance(given, str) else given
+    parts = _split(given) if isinstance(given, str) else map(str, given)  # A size may come as a number.
     return tuple(keyword for part in parts if (keyword := _tidy(part)))
 
 

@@ -92,8 +92,7 @@ class Apex(keras.Model):
     def _losses_of(self, batch: Batch, noise: Noise) -> Losses:
         keywords, width = batch.keywords, self.settings.width
         rows, time = batch.inputs.shape
-        same_text = _same(batch.owner, batch.owner)
-        causal = same_text & (tf.range(time)[:, None] >= tf.range(time))
+        causal = _same(batch.owner, batch.owner) & (tf.range(time)[:, None] >= tf.range(time))
         membership = tf.cast(_same(batch.texts, batch.owner), self.compute_dtype)  # [row, text, time]
 
         encoded = self._encode_keywords(keywords, batch.texts, noise)
@@ -108,13 +107,7 @@ class Apex(keras.Model):
             x += self.pointer.guidance(tables, mention, progress.due, progress.unordered, progress.owed)
             allowed = tf.reshape(progress.allowed, [rows * time, -1])
 
-        # The text's START serves as the paper's [CLS]. Without layers it has seen nothing, so take the mean.
-        pooling = (
-            membership * tf.cast(batch.position == 0, x.dtype)[:, None] if self.settings.text_layers else membership
-        )
-        states = self.text_encoder.whole(x, mask_bias(same_text), noise=noise) if self.settings.text_layers else x
-        pooled = tf.reshape(_mean(pooling, tf.reshape(states, [rows, time, width])), [-1, width])
-        pooled = pooled if self.settings.text_layers else self.text_encoder.norm(pooled)
+        pooled = self._encode_texts(x, batch, membership, noise)
         posterior = self.posterior.gaussian(tf.concat([pooled, encoded.summary], -1))
         latent = self.from_latent(posterior.sample(noise.normal(*posterior.mean.shape)))
         if self.pointer:
@@ -122,15 +115,26 @@ class Apex(keras.Model):
 
         x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
         targets = tf.reshape(batch.targets, [-1])
-        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(
-            targets, tf.concat(self._logits(x, tables, allowed), -1)
-        )
+        logits = tf.concat(self._logits(x, tables, allowed), -1)
+        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
         is_text = tf.cast(tf.reshape(batch.texts, [-1]) > 0, tf.float32)
         return Losses(
             reconstruction=tf.reduce_sum(tf.where((targets != PAD) & (targets != UNKNOWN), surprise, 0.0)),
             kl=tf.reduce_sum(is_text * posterior.kl_from(self.prior.gaussian(encoded.summary))),
             texts=tf.reduce_sum(is_text),
         )
+
+    def _encode_texts(self, x: tf.Tensor, batch: Batch, membership: tf.Tensor, noise: Noise) -> tf.Tensor:
+        """The paper's h, [row * text, width]. START serves as [CLS]; with no layers it sees nothing, so take the mean."""
+
+        def mean(weights: tf.Tensor, states: tf.Tensor) -> tf.Tensor:
+            weights /= tf.maximum(tf.reduce_sum(weights, -1, keepdims=True), 1)
+            return tf.reshape(weights @ tf.reshape(states, [*batch.inputs.shape, -1]), [-1, self.settings.width])
+
+        if not self.settings.text_layers:
+            return self.text_encoder.norm(mean(membership, x))
+        states = self.text_encoder.whole(x, mask_bias(_same(batch.owner, batch.owner)), noise=noise)
+        return mean(membership * tf.cast(batch.position == 0, x.dtype)[:, None], states)
 
     def _encode_keywords(self, keywords: Keywords, texts: tf.Tensor, noise: Noise | None = None) -> Encoded:
         """Each row holds a [CLS] for each of its `texts`, then one position a keyword."""
@@ -166,7 +170,3 @@ class Apex(keras.Model):
 
 def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     return first[:, :, None] == second[:, None, :]
-
-
-def _mean(weights: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-    return tf.matmul(weights / tf.maximum(tf.reduce_sum(weights, -1, keepdims=True), 1), values)

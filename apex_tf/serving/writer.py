@@ -1,6 +1,7 @@
 """The Python interface for writing."""
 
 import itertools
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,8 @@ from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.protocol import ERROR, OK, Request
 from apex_tf.serving.variants import Backend, distinct_answers
+
+log = logging.getLogger(__name__)
 
 _BATCH_TEXTS = 512
 
@@ -48,6 +51,8 @@ class Writer:
         [result] = self._results([Item(keywords, context)], WriteSettings(**options))
         if not result.texts:
             raise refusal(result.status.removeprefix(ERROR))
+        if result.status != OK:
+            log.warning("%s.", result.status.capitalize())
         return result.texts
 
     def write_many(self, items: Iterable[ItemLike], **options: Any) -> Iterator[Result]:
