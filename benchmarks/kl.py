@@ -15,6 +15,5 @@ for folder in map(ModelFolder.open, sys.argv[1:]):
     kl = np.array([make_ndarray(event.tensor_proto) for event in events if event.step > 1000 and event.step % 20 == 0])
     means, target = np.convolve(kl, np.ones(WINDOW) / WINDOW, "valid"), folder.config().kl_target
     worst = np.abs(means / target - 1).max()
-    print(
-        f"{folder.path}: target {target}, {events[-1].step} steps, means {means.min():.3f} to {means.max():.3f}, worst {worst:.1%}"
-    )
+    print(f"{folder.path}: target {target}, {events[-1].step} steps")
+    print(f"  means from {means.min():.3f} to {means.max():.3f}; the worst is {worst:.1%} off")

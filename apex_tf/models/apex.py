@@ -125,7 +125,7 @@ class Apex(keras.Model):
         )
 
     def _encode_texts(self, x: tf.Tensor, batch: Batch, membership: tf.Tensor, noise: Noise) -> tf.Tensor:
-        """The paper's h, [row * text, width]. START serves as [CLS]; with no layers it sees nothing, so take the mean."""
+        """The paper's h, [row * text, width]. START serves as [CLS]; with no layers, the mean must."""
 
         def mean(weights: tf.Tensor, states: tf.Tensor) -> tf.Tensor:
             weights /= tf.maximum(tf.reduce_sum(weights, -1, keepdims=True), 1)
