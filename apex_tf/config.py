@@ -48,6 +48,9 @@ class ModelSettings(Settings):
     norm: str = setting("rms", "Normalisation before each block.", choices=("rms", "layer"))
     latent_size: int = setting(16, "Dimensions of the latent variable.", low=1)
     latent_layers: tuple[int, ...] = setting((128,), "Hidden sizes of the prior and posterior networks.", low=1)
+    typical_rate: float = setting(
+        0.3, "Share of training texts that teach the prior's mean to write the most usual kind of text.", high=0.9
+    )
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
 
 

@@ -24,6 +24,7 @@ from apex_tf.training.step import Stepper
 log = logging.getLogger(__name__)
 
 _SAMPLES = 4
+_SPARE_TIME = 0.07  # Of --train_minutes: for checkpoints, sample texts and the export.
 _SHORT_TEXT = 100  # Tokens.
 
 
@@ -59,7 +60,7 @@ def train(config: TrainConfig) -> Path:
         loop = Loop(stepper, batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
         if config.train_minutes and not folder.steps:
             budget = 60 * config.train_minutes
-            folder.record_steps(loop.steps_that_fit(started + budget, at_least_seconds=budget / 2))
+            folder.record_steps(loop.steps_that_fit(started + budget * (1 - _SPARE_TIME), at_least_seconds=budget / 2))
             log.info("That is --train_steps=%d, which repeats this run.", folder.steps)
         if not loop.run(folder.steps) and _is_exported(folder):
             log.info("%s is already trained and exported.", folder.path)

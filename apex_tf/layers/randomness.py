@@ -45,6 +45,9 @@ class Noise:
     def normal(self, rows: int, columns: int) -> tf.Tensor:
         return normals(derive(self._next_seed(), tf.range(rows)), columns)
 
+    def uniform(self, count: int) -> tf.Tensor:
+        return uniforms(self._next_seed()[None], count)[0]
+
     def dropout(self, x: tf.Tensor) -> tf.Tensor:
         if not self._dropout:
             return x

@@ -19,6 +19,8 @@ from apex_tf.layers.randomness import Noise
 from apex_tf.layers.transformer import Memory, Transformer
 from apex_tf.models.interface import Losses, Phase
 
+_TYPICAL_FOCUS = 3.0  # A text that costs one nat less a token weighs e to this power more.
+
 
 class Encoded(NamedTuple):
     summary: tf.Tensor  # [row * text, width]; the paper's c
@@ -60,7 +62,7 @@ class Apex(keras.Model):
 
     def phases(self) -> list[Phase]:
         def losses(batch: Batch, seed: tf.Tensor) -> Losses:
-            return self._losses_of(batch, Noise(seed, self.settings.dropout))
+            return self._losses_of(batch, Noise(seed, self.settings.dropout), self.settings.typical_rate)
 
         return [Phase("bound", losses, self.trainable_variables)]
 
@@ -89,7 +91,7 @@ class Apex(keras.Model):
         x, cache = self.decoder.step(x, state.memory, state.cache)
         return self._logits(x, state.tables), state._replace(cache=cache)
 
-    def _losses_of(self, batch: Batch, noise: Noise) -> Losses:
+    def _losses_of(self, batch: Batch, noise: Noise, typical_rate: float = 0) -> Losses:
         keywords, width = batch.keywords, self.settings.width
         rows, time = batch.inputs.shape
         causal = _same(batch.owner, batch.owner) & (tf.range(time)[:, None] >= tf.range(time))
@@ -109,19 +111,20 @@ class Apex(keras.Model):
 
         pooled = self._encode_texts(x, batch, membership, noise)
         posterior = self.posterior.gaussian(tf.concat([pooled, encoded.summary], -1))
-        latent = self.from_latent(posterior.sample(noise.normal(*posterior.mean.shape)))
+        prior = self.prior.gaussian(encoded.summary)
+        at_mean = noise.uniform(rows * batch.texts.shape[1]) < typical_rate
+        z = posterior.sample(noise.normal(*posterior.mean.shape))
+        latent = self.from_latent(tf.where(at_mean[:, None], tf.stop_gradient(prior.mean), z))
         if self.pointer:
             x += tf.reshape(tf.matmul(membership, tf.reshape(latent, [rows, -1, width]), transpose_a=True), [-1, width])
 
         x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
-        targets = tf.reshape(batch.targets, [-1])
-        logits = tf.concat(self._logits(x, tables, allowed), -1)
-        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
-        is_text = tf.cast(tf.reshape(batch.texts, [-1]) > 0, tf.float32)
+        surprise, length = _surprise(tf.concat(self._logits(x, tables, allowed), -1), batch.targets, membership)
+        is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
-            reconstruction=tf.reduce_sum(tf.where((targets != PAD) & (targets != UNKNOWN), surprise, 0.0)),
-            kl=tf.reduce_sum(is_text * posterior.kl_from(self.prior.gaussian(encoded.summary))),
-            texts=tf.reduce_sum(is_text),
+            reconstruction=tf.reduce_sum(_favour_typical(surprise, length, at_mean & is_text)),
+            kl=tf.reduce_sum(tf.where(is_text, posterior.kl_from(prior), 0.0)),
+            texts=tf.reduce_sum(tf.cast(is_text, tf.float32)),
         )
 
     def _encode_texts(self, x: tf.Tensor, batch: Batch, membership: tf.Tensor, noise: Noise) -> tf.Tensor:
@@ -170,3 +173,22 @@ class Apex(keras.Model):
 
 def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     return first[:, :, None] == second[:, None, :]
+
+
+def _surprise(logits: tf.Tensor, targets: tf.Tensor, membership: tf.Tensor) -> list[tf.Tensor]:
+    """Each text's cross-entropy and its number of scored tokens, both [row * text]."""
+    scored = (targets != PAD) & (targets != UNKNOWN)
+    surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(targets, [-1]), logits)
+    by_token = tf.stack([tf.where(scored, tf.reshape(surprise, targets.shape), 0.0), tf.cast(scored, tf.float32)], -1)
+    return tf.unstack(tf.reshape(tf.cast(membership, tf.float32) @ by_token, [-1, 2]), axis=1)
+
+
+def _favour_typical(surprise: tf.Tensor, length: tf.Tensor, at_mean: tf.Tensor) -> tf.Tensor:
+    """The same values, with the gradient of the texts decoded `at_mean` shifted to those that surprise least.
+
+    A request's first text is decoded from the prior's mean. Left alone, that point stands for whatever style happens to
+    lie in the middle; this makes it stand for the most usual one.
+    """
+    share = tf.nn.softmax(mask_bias(at_mean) - _TYPICAL_FOCUS * surprise / tf.maximum(length, 1))
+    weight = tf.where(at_mean, share * tf.reduce_sum(tf.cast(at_mean, tf.float32)), 1.0)
+    return surprise + tf.stop_gradient(weight - 1) * (surprise - tf.stop_gradient(surprise))

@@ -6,7 +6,7 @@ from apex_tf.config import WriteSettings
 from apex_tf.data.items import wording
 from apex_tf.serving.protocol import ERROR, MAX_DIVERSITY, Answer, Request
 
-DEFAULT_DIVERSITY = 0.6
+DEFAULT_DIVERSITY = 0.5
 _ROUNDS = 12
 _WIDENING = 0.15  # Added to the diversity in each round after the second, for the requests still short of texts.
 

@@ -6,7 +6,7 @@ from apex_tf.data.batches import Keywords
 from apex_tf.decoding import slots
 from apex_tf.layers.attention import mask_bias
 from apex_tf.layers.latent import Gaussian
-from apex_tf.models.apex import Apex
+from apex_tf.models.apex import Apex, _favour_typical
 
 
 @pytest.fixture(params=[{}, {"preset": "paper", "key_value_heads": 2, "text_layers": 1}], ids=["default", "paper"])
@@ -53,3 +53,13 @@ def test_the_kl_of_two_gaussians():
     posterior = Gaussian(tf.constant([[1.0, 0.0]]), tf.math.log([[1.0, 4.0]]))
     prior = Gaussian(tf.zeros([1, 2]), tf.zeros([1, 2]))
     assert float(posterior.kl_from(prior)[0]) == pytest.approx(0.5 + (4 - 1 - np.log(4)) / 2)
+
+
+def test_typical_texts_weigh_more_at_the_prior_s_mean_and_the_reported_loss_stays_the_same():
+    surprise, length = tf.constant([10.0, 20.0, 30.0]), tf.constant([10.0, 10.0, 10.0])
+    with tf.GradientTape() as tape:
+        tape.watch(surprise)
+        weighted = _favour_typical(surprise, length, tf.constant([True, True, False]))
+    usual, odd, untouched = tape.gradient(weighted, surprise).numpy()
+    assert weighted.numpy().tolist() == [10, 20, 30]
+    assert (usual / odd, usual + odd, untouched) == pytest.approx((np.exp(3), 2, 1), rel=1e-4)
