@@ -24,7 +24,11 @@ def events(config, split, tag):
 
 def saved(config, which):
     reader = tf.train.load_checkpoint(str(Path(config.model_dir) / "checkpoints" / which))
-    return {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map() if "save_counter" not in name}
+    return {
+        name: reader.get_tensor(name)
+        for name in reader.get_variable_to_shape_map()
+        if not re.match("save_counter|_CHECKPOINTABLE", name)
+    }
 
 
 def test_tensorboard_shows_the_kl_held_at_its_target(trained):
@@ -33,7 +37,7 @@ def test_tensorboard_shows_the_kl_held_at_its_target(trained):
     assert 0 < events(trained, "train", "kl_weight")[-1] <= 1
     reconstruction = events(trained, "train", "reconstruction")
     assert reconstruction[-1] < reconstruction[0] / 4
-    assert re.search(r"→ [A-Z].*\.", events(trained, "validation", "samples")[-1].decode())
+    assert re.search(r"→ [A-Z].*\.", events(trained, "validation", "samples")[-1].item().decode())
 
 
 def test_a_finished_run_is_left_as_it_is(trained):

@@ -44,7 +44,7 @@ def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor) -> Choice
 def _end_only_if_likely(best: tf.Tensor, logits: Logits) -> tf.Tensor:
     """There is one way to end and there are many to go on, so END must beat them together, or texts come out short."""
     rows = tf.where(best == END)
-    ending = tf.concat([tf.gather_nd(part, rows) for part in logits], 1)
+    ending = tf.concat([tf.gather(part, rows[:, 0]) for part in logits], 1)
     others = tf.nn.bias_add(ending, tf.one_hot(END, tf.shape(ending)[1], NEVER, 0.0))
     goes_on = tf.nn.softmax(ending)[:, END] < 0.5
     return tf.tensor_scatter_nd_update(best, rows, tf.where(goes_on, tf.argmax(others, 1, output_type=tf.int32), END))
