@@ -98,7 +98,7 @@ class LoopSettings(Settings):
 class TrainConfig(LoopSettings, KLSettings, RepeatSettings, ModelSettings, DataSettings, ColumnSettings):
     """All that `apex_tf.train` needs. Each field is the flag of the same name."""
 
-    data: str | os.PathLike[str] = setting("", "Training file: CSV or JSON Lines.")
+    data: str | os.PathLike[str] = setting("", "Training file: CSV, TSV or JSON Lines.")
     model_dir: str | os.PathLike[str] = setting("", "Folder for the model. The same command resumes in it.")
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ _LOCATIONS = ("data", "model_dir")  # A run stays the same run when its files mo
 
 class ModelFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        if not os.fspath(path):
+        if not path:
             raise UserError("Name the model's folder with --model_dir.")
         self.path = Path(path).expanduser()
         self.checkpoints, self.logs, self.exports = (self.path / name for name in ("checkpoints", "logs", "export"))

@@ -16,7 +16,7 @@ USAGE = "--model_dir=DIR --data=FILE [--json]"
 
 def define(values: flags.FlagValues) -> None:
     define_model_dir(values)
-    flags.DEFINE_string("data", "", "A CSV or JSON Lines file of items with texts.", values)
+    flags.DEFINE_string("data", "", "A CSV, TSV or JSON Lines file of items with texts.", values)
     flags.DEFINE_boolean("json", False, "Print the figures as one JSON object.", values)
     define_settings(values, WriteSettings)
     define_settings(values, ColumnSettings)

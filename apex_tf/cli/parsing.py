@@ -19,7 +19,10 @@ def define_settings(values: flags.FlagValues, settings: type[Settings]) -> None:
             flags.DEFINE_boolean(field.name, bool(field.default), field.metadata["help"], values)
         else:
             default = None if field.default is None else flag_text(field.default)
-            flags.DEFINE_string(field.name, default, field.metadata["help"], values)
+            choices = field.metadata["choices"]
+            flags.DEFINE_string(
+                field.name, default, f"<{'|'.join(choices)}> " * bool(choices) + field.metadata["help"], values
+            )
 
 
 def define_model_dir(values: flags.FlagValues) -> None:
@@ -51,6 +54,6 @@ def parse(values: flags.FlagValues, command: str, arguments: Sequence[str]) -> N
 def describe(values: flags.FlagValues) -> str:
     lines = []
     for flag in (values[name] for name in values):
-        default = "" if flag.default in (None, "") else f" [{flag_text(flag.default)}]"
+        default = "" if flag.default in (None, "", []) else f" [{flag_text(flag.default)}]"
         lines.append(textwrap.fill(f"  --{flag.name:20}{flag.help}{default}", 110, subsequent_indent=" " * 24))
     return "\n".join([*lines, f"  --{'flagfile':20}A file of more flags, one a line."])

@@ -4,8 +4,11 @@ The patterns mean the same to Python's `re` and to RE2, because the exported gra
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass
+from numbers import Number
+
+from apex_tf.errors import UserError
 
 MAX_KEYWORDS = 50  # And as many pieces of context.
 MAX_KEYWORD_CHARS = 200
@@ -53,9 +56,15 @@ TOO_MANY = f"more than {MAX_KEYWORDS} keywords or pieces of context"
 TOO_LONG = f"a keyword of more than {MAX_KEYWORD_CHARS} characters"
 
 
-def as_keywords(given: str | Iterable[str]) -> tuple[str, ...]:
-    parts = _split(given) if isinstance(given, str) else map(str, given)  # A size may come as a number.
-    return tuple(keyword for part in parts if (keyword := _tidy(part)))
+def as_keywords(given: object) -> tuple[str, ...]:
+    """None and NaN, which databases and pandas give for an empty cell, are no keyword. A number is one."""
+    if isinstance(given, str):
+        parts: Iterable[object] = _split(given)
+    elif isinstance(given, Iterable) and not isinstance(given, Mapping | Set | bytes):
+        parts = given
+    else:
+        parts = [given]
+    return tuple(keyword for part in parts if (keyword := _tidy(_as_text(part))))
 
 
 def join_keywords(keywords: Iterable[str]) -> str:
@@ -74,6 +83,14 @@ def split_label(keyword: str, labels: Collection[str] | None = None) -> tuple[st
 def wording(text: str) -> str:
     """Equal for texts that differ only in letter case, spaces and punctuation."""
     return _not_wording.sub("", text.casefold())
+
+
+def _as_text(part: object) -> str:
+    if isinstance(part, str):
+        return part
+    if part is None or isinstance(part, Number):
+        return "" if part is None or part != part else str(part)
+    raise UserError(f"Keywords must be a string or a list of strings, not a {type(part).__name__}.")
 
 
 def _tidy(keyword: str) -> str:

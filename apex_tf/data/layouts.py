@@ -1,5 +1,8 @@
 """Which columns of a table make an item: plain columns, or the attribute lists of E2E and ADGEN."""
 
+import ast
+import contextlib
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +22,7 @@ _ATTRIBUTE_LISTS = {
     "mr": re.compile(r"(?:^|,)([^,\[\]]+)\[([^\[\]]*)\]"),
     "content": re.compile(r"(?:^|\*)([^#*]+)#([^*]*)"),
 }
+_LIST = re.compile(r"""\s*\[(\s*["'].*)?\]\s*""", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSET = ColumnSettings()
 
@@ -45,7 +49,7 @@ def read_items(path: Path, settings: ColumnSettings, *, need_text: bool, trained
         usual = filter(None, (trained.text_column, *_TEXT_NAMES))
         text = _named(table, settings.text_column) if settings.text_column else _find(table, list(usual))
         if not text:
-            raise _missing(table, "description", "--text_column")
+            raise _missing(table, "text or description", "--text_column")
     keywords = [_named(table, name) for name in settings.keyword_columns]
     context = [_named(table, name) for name in settings.context_columns]
     taken = {index for column in (*keywords, *context) for index in column}
@@ -97,10 +101,10 @@ def _text(table: Table, row: Row, index: int, value: Any = None) -> str:
     value = row.cells[index] if value is None else value
     if isinstance(value, list | dict):
         raise UserError(
-            f"{table.path}, line {row.line}: {table.columns[index]} holds a list or object where text belongs."
+            f"{table.path}, line {row.line}: {table.columns[index]} holds {str(value)[:60]} where a string belongs."
         )
     text = "" if value is None or value is ABSENT else str(value)
-    if not table.separator and _SURROGATE.search(text):
+    if not text.isascii() and _SURROGATE.search(text):
         raise UserError(
             f"{table.path}, line {row.line}: {table.columns[index]} holds half of a character's \\u escape."
         )
@@ -110,6 +114,8 @@ def _text(table: Table, row: Row, index: int, value: Any = None) -> str:
 def _entries(table: Table, row: Row, index: int) -> Sequence[str]:
     """A cell's keywords. A column with a name of its own, such as Material, gives them that label."""
     cell, name = row.cells[index], table.columns[index].strip()
+    if isinstance(cell, str) and _LIST.fullmatch(cell):
+        cell = _as_list(table, row, cell.strip())
     if isinstance(cell, list):
         entries = as_keywords(_text(table, row, index, part) for part in cell if part is not None)
     else:
@@ -117,6 +123,14 @@ def _entries(table: Table, row: Row, index: int) -> Sequence[str]:
     if column_key(name) in _KEYWORD_NAMES + _CONTEXT_NAMES:
         return entries
     return [f"{column_label(name)}={entry}" for entry in entries]
+
+
+def _as_list(table: Table, row: Row, cell: str) -> list[Any]:
+    """A list that was saved into one cell, as JSON or, by pandas, as Python."""
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, SyntaxError, RecursionError):
+            return list(parse(cell))
+    raise UserError(f"{table.path}, line {row.line}, has a broken list: {cell[:60]}. Put | between keywords instead.")
 
 
 def column_label(name: str) -> str:

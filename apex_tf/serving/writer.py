@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 from apex_tf.config import WriteSettings
-from apex_tf.data.items import Item
+from apex_tf.data.items import MAX_KEYWORDS, Item
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
-from apex_tf.serving.protocol import ERROR, OK, Request
+from apex_tf.serving.protocol import ERROR, OK, Answer, Request
 from apex_tf.serving.variants import Backend, distinct_answers
 
 log = logging.getLogger(__name__)
@@ -57,11 +57,11 @@ class Writer:
 
     def write_many(self, items: Iterable[ItemLike], **options: Any) -> Iterator[Result]:
         """A result for each item, in input order, reading only a few batches ahead. A bad item spoils no other."""
-        if isinstance(items, str):
+        if isinstance(items, str | Mapping):
             raise UserError("write_many takes a list of items. For one product, call write.")
         return self._stream(map(_as_item, items), WriteSettings(**options))
 
-    def _stream(self, items: Iterator[Item], settings: WriteSettings) -> Iterator[Result]:
+    def _stream(self, items: Iterator[Item | UserError], settings: WriteSettings) -> Iterator[Result]:
         """Reads a batch for each stream at a time, and keeps one such group running while the last is handed out."""
         with ThreadPoolExecutor(self._streams) as pool:
             previous: Iterator[Result] = iter(())
@@ -71,9 +71,11 @@ class Writer:
                 previous = current
             yield from previous
 
-    def _start(self, pool: ThreadPoolExecutor, group: list[Item], settings: WriteSettings) -> Iterator[Result]:
+    def _start(
+        self, pool: ThreadPoolExecutor, group: list[Item | UserError], settings: WriteSettings
+    ) -> Iterator[Result]:
         """Items with equally many keywords share a batch, which spares it padding."""
-        order = sorted(range(len(group)), key=lambda index: len(group[index].keywords + group[index].context))
+        order = sorted(range(len(group)), key=lambda index: _size(group[index]))
         size = math.ceil(len(group) / self._streams)
         batches = [
             pool.submit(self._results, [group[index] for index in order[start : start + size]], settings)
@@ -82,23 +84,35 @@ class Writer:
         places = sorted(range(len(group)), key=order.__getitem__)
         return (batches[place // size].result()[place % size] for place in places)
 
-    def _results(self, items: Sequence[Item], settings: WriteSettings) -> list[Result]:
-        requests = [Request.of(item, settings.order == "free") for item in items]
-        results = []
-        for answers in distinct_answers(self._backend, requests, settings):
-            texts = [answer.text for answer in answers if answer.text]
-            status = next((answer.status for answer in answers if answer.status != OK), OK)
-            if status == OK and len(texts) < settings.num:
-                status = f"check: the model found only {len(texts)} different texts"
-            results.append(Result(texts, status))
-        return results
+    def _results(self, items: Sequence[Item | UserError], settings: WriteSettings) -> list[Result]:
+        requests = [Request.of(item, settings.order == "free") for item in items if isinstance(item, Item)]
+        answers = iter(distinct_answers(self._backend, requests, settings) if requests else ())
+        return [
+            _result(next(answers), settings.num) if isinstance(item, Item) else Result([], f"{ERROR}{item}")
+            for item in items
+        ]
+
+
+def _result(answers: Sequence[Answer], wanted: int) -> Result:
+    texts = [answer.text for answer in answers if answer.text]
+    status = next((answer.status for answer in answers if answer.status != OK), OK)
+    if status == OK and len(texts) < wanted:
+        status = f"check: the model found only {len(texts)} different texts"
+    return Result(texts, status)
 
 
 def refusal(problem: str) -> UserError:
-    return UserError(f"Cannot write from {problem}.")
+    return UserError(f"The request has {problem}: give 1 to {MAX_KEYWORDS} short keywords, or context.")
 
 
-def _as_item(item: ItemLike) -> Item:
-    if isinstance(item, Mapping):
-        return Item(item.get("keywords") or (), item.get("context") or ())
-    return item if isinstance(item, Item) else Item(item)
+def _as_item(item: ItemLike) -> Item | UserError:
+    try:
+        if isinstance(item, Mapping):
+            return Item(item.get("keywords", ()), item.get("context", ()))
+        return item if isinstance(item, Item) else Item(item)
+    except UserError as error:
+        return error
+
+
+def _size(item: Item | UserError) -> int:
+    return len(item.keywords + item.context) if isinstance(item, Item) else 0

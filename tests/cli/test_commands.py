@@ -21,7 +21,13 @@ def test_help_and_flag_errors_do_not_import_tensorflow(arguments):
 
 
 def test_write_prints_the_texts_and_nothing_else(trained, writer):
-    flags = [f"--model_dir={trained.model_dir}", "--keywords=product=coat | material=silk", "--num=3", "--seed=4"]
+    flags = [
+        f"--model_dir={trained.model_dir}",
+        "--keywords=product=coat",
+        "--keywords=material=silk",
+        "--num=3",
+        "--seed=4",
+    ]
     done = subprocess.run([sys.executable, "-m", "apex_tf", "write", *flags], capture_output=True, text=True)
     assert done.stdout.splitlines() == writer.write("product=coat | material=silk", num=3, seed=4)
     assert (done.returncode, done.stderr) == (0, "")

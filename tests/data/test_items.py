@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apex_tf import Item
+from apex_tf import Item, UserError
 from apex_tf.data.items import as_keywords, join_keywords, split_label
 
 
@@ -40,3 +40,13 @@ def test_the_limits_of_an_item():
     assert "no keyword" in Item(" | ").problem()
     assert "more than 50" in Item(["a"] * 51).problem()
     assert "200 characters" in Item(["a" * 201]).problem()
+
+
+def test_an_empty_cell_is_no_keyword_and_a_number_is_one():
+    assert Item(["linen", None, float("nan"), 42], context=float("nan")) == Item("linen | 42")
+
+
+@pytest.mark.parametrize("wrong", [{"material": "linen"}, {"linen", "navy"}, b"linen", [["linen"]]])
+def test_another_type_is_refused_and_never_written(wrong):
+    with pytest.raises(UserError, match="a string or a list of strings"):
+        Item(wrong)

@@ -31,6 +31,7 @@ def read(tmp_path):
         CLEAN.replace("keywords,text", " KEYWORDS , Description"),
         CLEAN.replace("\n", "\n,\n\n"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("linen | navy", '"[""linen"", ""navy""]"').replace("café | £20", "\"['café', '£20']\""),
         "Spring range, draft 2, do not share\nText\n\n" + CLEAN,
         "sep=;\nkeywords;text\nlinen | navy;A linen shirt, in navy.\ncafé | £20;The café costs £20.",
         "text\tkeywords\nA linen shirt, in navy.\tlinen, navy\nThe café costs £20.\tcafé, £20\n",
@@ -99,7 +100,11 @@ def test_whatever_a_spreadsheet_writes_comes_back(tmp_path_factory, rows, separa
     [
         ("a.csv", " \n", "a.csv is empty"),
         ("a.csv", "keywords,text\n", "no rows"),
-        ("a.csv", "Handle,Title,Copy\n1,2,3\n", "no description column. It has: Handle, Title, Copy. .*--text_column"),
+        (
+            "a.csv",
+            "Handle,Title,Copy\n1,2,3\n",
+            "no text or description column. It has: Handle, Title, Copy. .*--text_column",
+        ),
         ("a.csv", "Title,Text\n1,2\n", "no keywords column. It has: Title, Text"),
         ("a.csv", "keywords,text,Text\n1,2,3\n", "2 columns called text"),
         ("a.csv", "keywords,text\na,b\nlinen,Soft, and cool.\n", "line 3, has 3 cells"),
@@ -109,7 +114,7 @@ def test_whatever_a_spreadsheet_writes_comes_back(tmp_path_factory, rows, separa
         ("a.jsonl", '{"keywords": "a", "text": "a"}\n{"keywords": \n', "a.jsonl, line 2, is not valid JSON"),
         ("a.json", "[{}]", "is one JSON list"),
         ("a.jsonl", "1\n", "line 1, is not a JSON object"),
-        ("a.jsonl", '{"keywords": {"a": 1}, "text": "a"}', "line 1: keywords holds a list or object"),
+        ("a.jsonl", '{"keywords": {"a": 1}, "text": "a"}', "line 1: keywords holds {'a': 1} where a string"),
         ("a.jsonl", '{"keywords": "a", "text": "\\ud83d"}', "line 1: text holds half of a character"),
     ],
 )

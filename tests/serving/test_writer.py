@@ -69,10 +69,14 @@ def test_a_row_s_text_is_the_same_alone_or_in_any_batch(writer, corpus):
 
 
 def test_a_bad_item_gets_a_reason_and_spoils_no_other(writer):
-    bad = [[], ["a"] * 51, ["a" * 201], ["a" * 10_000_000], ["\ud83d"]]
+    bad = [[], ["a"] * 51, ["a" * 201], ["a" * 10_000_000], ["\ud83d"], None, {"keywords": {"a": 1}}]
     *refused, good = writer.write_many([*bad, {"keywords": "coat, silk"}], num=2)
     assert good.texts == writer.write(["coat", "silk"], num=2)
-    for result, cause in zip(refused, ["no keyword", "more than 50", "200 characters", "bytes", "UTF-8"], strict=True):
+    for result, cause in zip(
+        refused,
+        ["no keyword", "more than 50", "200 characters", "bytes", "UTF-8", "no keyword", "not a dict"],
+        strict=True,
+    ):
         assert (result.texts, result.status[:7], cause in result.status) == ([], "error: ", True)
     with pytest.raises(UserError, match="no keyword"):
         writer.write([])
