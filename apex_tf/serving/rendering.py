@@ -7,6 +7,7 @@ import tensorflow as tf
 from apex_tf.data.alignment import UNSPACED, inside_word
 from apex_tf.data.vocabulary import Vocabulary
 from apex_tf.decoding.slots import keyword_of
+from apex_tf.serving.articles import agree_articles
 
 _WORD_CHARACTER = f"[^\\PL{UNSPACED}]|\\pN"  # A letter of a script with spaces, or a digit.
 _SENTENCE_END = re.compile(r"[.!?][\"”’)]*$")
@@ -15,6 +16,7 @@ _SENTENCE_END = re.compile(r"[.!?][\"”’)]*$")
 def render(tokens: tf.Tensor, values: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
     """`tokens` is [row, time] and `values` is [row, keyword]."""
     size, spellings = vocabulary.size, vocabulary.spellings()
+    tokens = agree_articles(tokens, values, spellings)
     is_slot = tokens >= size
     flat = tf.reshape(values, [-1])
     first_keyword = tf.range(tf.shape(values)[0])[:, None] * tf.shape(values)[1]
