@@ -24,7 +24,7 @@ from apex_tf.folder import ModelFolder
 
 DATA = flags.DEFINE_string("data", None, "A file of items to write for.", required=True)
 MODEL = flags.DEFINE_string("model_dir", None, "A trained model.", required=True)
-ROWS = flags.DEFINE_integer("rows", 4096, "Requests a round.")
+ROWS = flags.DEFINE_integer("rows", 8192, "Requests a round.")
 
 
 def save_peer(config: TrainConfig, pieces: list[str], directory: str) -> None:
@@ -108,7 +108,7 @@ def main(_: list[str]) -> None:
         best_setting("CTranslate2 int8, same size", peer(config, proto, "int8", items, steps)),
         best_setting(
             "CTranslate2 int8, the paper's size",
-            peer(TrainConfig.preset("paper"), proto, "int8", items[: len(items) // 4], steps),
+            peer(TrainConfig.preset("paper"), proto, "int8", items[: len(items) // 16], steps),
         ),
     ]
     compare("texts", lambda: sum(1 for _ in writer.write_many(items, order="free")), dict(peers))

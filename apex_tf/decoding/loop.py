@@ -61,7 +61,8 @@ def decode(
         logits, state = decoder.step(now.state, now.token, position, progress)
         wish_to_end = logits.pieces[:, END]
         penalties = [curb_repeats(now.history, repeats, may_double)] if repeats.no_repeat else []
-        logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
+        with tf.control_dependencies([wish_to_end]):
+            logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
         forced = tf.zeros_like(now.active)
         if decoder.slots:

@@ -1,4 +1,4 @@
-"""What the rules take off single logits. They are applied together, since each change copies all the logits."""
+"""What the rules take off single logits. They are applied together, and in place."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,12 +19,16 @@ class Penalties(NamedTuple):
 
 
 def penalised(logits: Logits, penalties: Sequence[Penalties]) -> Logits:
+    """Overwrites `logits.pieces`: on a CPU, the scatter ops would copy all of it at every step."""
     if not penalties:
         return logits
     row, token, amount = (tf.concat(field, 0) for field in zip(*penalties, strict=True))
-    keyword = slots.keyword_of(token, tf.shape(logits.pieces)[1])
+    size = tf.shape(logits.pieces)[1]
+    keyword = slots.keyword_of(token, size)
     # Each part has a cell that takes the other part's entries: PAD, which is never written, and a spare column.
-    pieces = tf.tensor_scatter_nd_add(logits.pieces, tf.stack([row, tf.where(keyword < 0, token, PAD)], 1), amount)
+    cells = row * size + tf.where(keyword < 0, token, PAD)
+    pieces = tf.raw_ops.InplaceAdd(x=tf.reshape(logits.pieces, [-1]), i=cells, v=amount)
+    pieces = tf.reshape(pieces, [-1, size])
     shape = tf.shape(logits.slots) // [1, 2] + [0, 1]
     keywords = tf.scatter_nd(tf.stack([row, tf.maximum(keyword + 1, 0)], 1), amount, shape)[:, 1:]
     return Logits(pieces, logits.slots + slots.per_slot(keywords))

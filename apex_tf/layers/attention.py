@@ -40,7 +40,9 @@ class Attention(Built):
         queries = self._swap(tf.reshape(self.query(x), [-1, length, groups, sharing * depth]))
         scores = tf.matmul(tf.reshape(queries, [-1, groups, length * sharing, depth]), source.keys, transpose_b=True)
         scores = tf.cast(scores, tf.float32)
-        if bias is not None:
+        if bias is not None and bias.shape[1] == 1:
+            scores += bias[:, None]
+        elif bias is not None:
             by_head = tf.reshape(scores, [-1, groups, length, sharing, tf.shape(scores)[-1]])
             scores = tf.reshape(by_head + bias[:, None, :, None], tf.shape(scores))
         mixed = tf.matmul(tf.cast(tf.nn.softmax(scores), x.dtype), source.values)

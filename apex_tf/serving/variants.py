@@ -33,7 +33,7 @@ def distinct_answers(backend: Backend, requests: Sequence[Request], settings: Wr
             for index, draw in asked
         ]
         for (index, _), answer in zip(asked, backend(rows), strict=True):
-            found[index].setdefault(wording(answer.text), answer)
+            found[index].setdefault(wording(answer.text) if settings.num > 1 else "", answer)
         short = [index for index in short if len(found[index]) < settings.num and not _refused(found[index])]
         if not short:
             break

@@ -17,7 +17,7 @@ from apex_tf.serving.variants import Backend, distinct_answers
 
 log = logging.getLogger(__name__)
 
-_BATCH_TEXTS = 512
+_BATCH_TEXTS = 1024
 
 ItemLike = Item | Mapping[str, Any] | Sequence[str] | str
 
@@ -62,10 +62,10 @@ class Writer:
         return self._stream(map(_as_item, items), WriteSettings(**options))
 
     def _stream(self, items: Iterator[Item | UserError], settings: WriteSettings) -> Iterator[Result]:
-        """Reads a batch for each stream at a time, and keeps one such group running while the last is handed out."""
+        """Reads two batches for each stream at a time, and keeps one such group running while the last is handed out."""
         with ThreadPoolExecutor(self._streams) as pool:
             previous: Iterator[Result] = iter(())
-            while group := list(itertools.islice(items, self._streams * max(_BATCH_TEXTS // settings.num, 1))):
+            while group := list(itertools.islice(items, 2 * self._streams * _batch_items(settings))):
                 current = self._start(pool, group, settings)
                 yield from previous
                 previous = current
@@ -74,9 +74,9 @@ class Writer:
     def _start(
         self, pool: ThreadPoolExecutor, group: list[Item | UserError], settings: WriteSettings
     ) -> Iterator[Result]:
-        """Items with equally many keywords share a batch, which spares it padding."""
-        order = sorted(range(len(group)), key=lambda index: _size(group[index]))
-        size = math.ceil(len(group) / self._streams)
+        """Items with equally many keywords share a batch, which spares it padding. The slowest batch starts first."""
+        order = sorted(range(len(group)), key=lambda index: -_size(group[index]))
+        size = min(math.ceil(len(group) / self._streams), _batch_items(settings))
         batches = [
             pool.submit(self._results, [group[index] for index in order[start : start + size]], settings)
             for start in range(0, len(group), size)
@@ -91,6 +91,10 @@ class Writer:
             _result(next(answers), settings.num) if isinstance(item, Item) else Result([], f"{ERROR}{item}")
             for item in items
         ]
+
+
+def _batch_items(settings: WriteSettings) -> int:
+    return max(_BATCH_TEXTS // settings.num, 1)
 
 
 def _result(answers: Sequence[Answer], wanted: int) -> Result:

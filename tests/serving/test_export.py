@@ -14,7 +14,8 @@ from apex_tf.serving.protocol import Request
 # Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
 ALLOWED_OPS = """
 AddV2 Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BitwiseXor Cast ConcatV2 Const Cos Cumsum DisableCopyOnRead
-Equal Exp Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity Less LessEqual Log
+Equal Exp Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity InplaceAdd
+Less LessEqual Log
 LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max Maximum Mean
 MergeV2Checkpoints Minimum Mul NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
 RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu Reshape RestoreV2 RightShift Rsqrt SaveV2 ScatterNd
