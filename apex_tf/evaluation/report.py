@@ -35,7 +35,7 @@ def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings:
     references = defaultdict(list)
     for item in items:
         references[Item(item.keywords, item.context)].append(item.text)
-    results = list(writer.write_many(references, **options_for(file, settings)))
+    results = list(writer.write_many(list(references), **options_for(file, settings)))
     texts = [text for result in results for text in result.texts]
     groups = [group for result, group in zip(results, references.values(), strict=True) for _ in result.texts]
     if not texts:
