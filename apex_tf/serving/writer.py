@@ -62,7 +62,7 @@ class Writer:
         return self._stream(map(_as_item, items), WriteSettings(**options))
 
     def _stream(self, items: Iterator[Item | UserError], settings: WriteSettings) -> Iterator[Result]:
-        """Reads two batches for each stream at a time, and keeps one such group running while the last is handed out."""
+        """Reads groups of two batches a stream, and keeps one group running while the last is handed out."""
         with ThreadPoolExecutor(self._streams) as pool:
             previous: Iterator[Result] = iter(())
             while group := list(itertools.islice(items, 2 * self._streams * _batch_items(settings))):
