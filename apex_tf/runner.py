@@ -1,6 +1,5 @@
 """Whole jobs: data to training to export."""
 
-import dataclasses
 import logging
 import time
 from pathlib import Path
@@ -25,7 +24,6 @@ log = logging.getLogger(__name__)
 
 _SAMPLES = 4
 _SPARE_TIME = 0.07  # Of --train_minutes: for checkpoints, sample texts and the export.
-_SHORT_TEXT = 100  # Tokens.
 
 
 def train(config: TrainConfig) -> Path:
@@ -86,9 +84,6 @@ def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> A
 
 
 def _graph(model: Apex, config: TrainConfig) -> WriterGraph:
-    if config.repeat_penalty is None:
-        # Long texts drift into saying things twice. Short ones repeat "It is" on purpose.
-        config = dataclasses.replace(config, repeat_penalty=1.5 if model.language.max_length > _SHORT_TEXT else 0.0)
     return WriterGraph(model, model.writing_weights, config, knows_free_order=config.free_order_rate > 0)
 
 

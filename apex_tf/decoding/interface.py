@@ -14,7 +14,7 @@ State = Any  # A nest of tensors, each with the rows on its first axis. The loop
 class Logits(NamedTuple):
     """One distribution in two parts, which spares the loop a copy of the large one at each step."""
 
-    pieces: tf.Tensor  # [row, piece]
+    pieces: tf.Tensor  # [row, piece]; the loop overwrites it, so it may not be part of the state
     slots: tf.Tensor  # [row, 2 * keyword]; no columns for a model that spells keywords out
 
 

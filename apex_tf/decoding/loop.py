@@ -54,13 +54,12 @@ def decode(
     deviation = diversity[:, None] * randomness.normals(randomness.derive(seeds, 1), decoder.latent_size)
     never = np.zeros(size, np.float32)
     never[list(decoder.language.unwritten)] = NEVER
-    may_double = [len(piece) == 1 for piece in decoder.language.vocabulary.spellings()]
 
     def step(position: tf.Tensor, now: _Writing, out: Decoded) -> tuple[tf.Tensor, _Writing, Decoded]:
         progress = slots.progress(now.order, now.own, now.placed)
         logits, state = decoder.step(now.state, now.token, position, progress)
         wish_to_end = logits.pieces[:, END]
-        penalties = [curb_repeats(now.history, repeats, may_double)] if repeats.no_repeat else []
+        penalties = [curb_repeats(now.history, repeats, decoder.language)] if repeats.no_repeat else []
         with tf.control_dependencies([wish_to_end]):
             logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))

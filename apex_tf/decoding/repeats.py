@@ -5,8 +5,11 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.config import RepeatSettings
+from apex_tf.data.corpus import Language
 from apex_tf.decoding.penalties import Penalties
 from apex_tf.layers.attention import HIDDEN
+
+_SHORT_TEXT = 100  # Tokens.
 
 
 class History(NamedTuple):
@@ -23,17 +26,21 @@ class History(NamedTuple):
         return History(tf.concat([token, self.tokens], 1), tf.pad(echo, [[0, 0], [0, 1]]))
 
 
-def curb_repeats(history: History, settings: RepeatSettings, may_double: list[bool]) -> Penalties:
+def curb_repeats(history: History, settings: RepeatSettings, language: Language) -> Penalties:
     """Hides a token that would say `no_repeat` tokens again, or a shorter phrase straight after itself.
 
-    Pieces that `may_double`, as in 满满 or 100, can stand twice but not three times. Any other token that would
+    Single characters, as in 满满 or 100, can stand twice but not three times. Any other token that would
     repeat a pair loses `repeat_penalty` for each time that the pair was written.
     """
-    size = len(may_double)
+    size, may_double = language.vocabulary.size, [len(piece) == 1 for piece in language.vocabulary.spellings()]
+    pair_penalty = settings.repeat_penalty
+    if pair_penalty is None:
+        # Long texts drift into saying things twice. Short ones repeat "It is" on purpose.
+        pair_penalty = 1.5 if language.max_length > _SHORT_TEXT else 0.0
     period = tf.range(1, tf.shape(history.tokens)[1] + 1)
     cells = tf.cast(tf.where((history.echo > 0) | (period == 1)), tf.int32)
     row, period = cells[:, 0], cells[:, 1] + 1
     token, length = tf.gather_nd(history.tokens, cells), tf.gather_nd(history.echo, cells) + 1
     doubling = (length == 1) & tf.gather([*may_double, False], tf.minimum(token, size))
-    penalty = tf.where(length >= tf.minimum(period, settings.no_repeat), HIDDEN, -(settings.repeat_penalty or 0.0))
+    penalty = tf.where(length >= tf.minimum(period, settings.no_repeat), HIDDEN, -pair_penalty)
     return Penalties(row, token, tf.where(doubling, 0.0, penalty))
