@@ -10,6 +10,8 @@ from apex_tf.settings import Settings, read_flagfile, setting
 
 MAX_LENGTH = 1024
 MAX_SEED = 2**31 - 1
+FORMATS = "CSV, TSV, XLSX, JSON Lines or Google Merchant XML"
+DESCRIPTION, REASON = "description", "reason"
 _PRESETS = resources.files("apex_tf") / "configs"
 
 
@@ -34,6 +36,14 @@ class DataSettings(Settings):
         0.6, "Share of training texts in which context that occurs in the text may stay context.", high=1
     )
     keyword_dropout: float = setting(0.1, "Share of keywords shown without their label or their spelling.", high=0.5)
+    guards: bool = setting(
+        True, "Make each fact of a text a keyword, and check texts for facts. false is for research."
+    )
+    whole_sentences: bool = setting(True, "Retell a catalogue's captions as whole sentences, and leave out fragments.")
+    length_rate: float = setting(0.25, "Share of training texts that are told a limit, for --max_chars.", high=1)
+    reason_rate: float = setting(
+        0.1, "Share of rows that also give a one-sentence reason, for --style; four times that in a catalogue.", high=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +108,7 @@ class LoopSettings(Settings):
 class TrainConfig(LoopSettings, KLSettings, RepeatSettings, ModelSettings, DataSettings, ColumnSettings):
     """All that `apex_tf.train` needs. Each field is the flag of the same name."""
 
-    data: str | os.PathLike[str] = setting("", "Training file: CSV, TSV or JSON Lines.")
+    data: str | os.PathLike[str] = setting("", f"Training file: {FORMATS}.")
     model_dir: str | os.PathLike[str] = setting("", "Folder for the model. The same command resumes in it.")
 
     def __post_init__(self) -> None:
@@ -133,11 +143,21 @@ class WriteSettings(Settings):
         None, "0 gives the most likely text, 1 the most varied. Unset: the most likely, then samples.", high=1
     )
     seed: int = setting(0, "Seed of the sampled texts.", high=MAX_SEED)
+    max_chars: int = setting(0, "The text ends at a sentence's end within this many characters. 0: any.", high=10**6)
+    avoid: str = setting("", "Words and phrases that may not appear, with | or commas between.")
+    style: str = setting(DESCRIPTION, "reason: one sentence, from one or two keywords.", choices=(DESCRIPTION, REASON))
+    guards: bool = setting(True, "Refuse texts that state a fact which the request lacks. false is for research.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.diversity == 0 and self.num > 1:
             raise UserError(f"--diversity=0 has only one text to give: raise it or leave it out for --num={self.num}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(Settings):
+    output_column: str = setting("", "Also put each text in this column, where it is empty.")
+    overwrite: bool = setting(False, "Replace descriptions that exist, in --output_column and in a shop's import file.")
 
 
 def preset_names() -> list[str]:

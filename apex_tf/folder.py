@@ -1,6 +1,7 @@
 """A model folder: what is where, and whose run it holds."""
 
 import contextlib
+import dataclasses
 import json
 import os
 from collections.abc import Iterator
@@ -10,13 +11,16 @@ from typing import Any, Self
 import filelock
 
 from apex_tf.config import TrainConfig
+from apex_tf.data.claims.facts import Facts
 from apex_tf.data.corpus import Language
 from apex_tf.data.labels import Labels
+from apex_tf.data.shop.habits import Habits
 from apex_tf.data.vocabulary import Vocabulary
 from apex_tf.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 _LOCATIONS = ("data", "model_dir")  # A run stays the same run when its files move.
+_PLAIN_FIELDS = ("max_length", "unwritten", "familiar", "closes_sentences")  # Of a `Language`.
 
 
 class ModelFolder:
@@ -42,13 +46,19 @@ class ModelFolder:
         record = self._read()
         return Labels(record["labels"], record["required_labels"])
 
+    def habits(self) -> Habits | None:
+        """If the model learnt from a catalogue."""
+        fields = self._read()["habits"]
+        return fields and Habits(**fields)
+
     def language(self) -> Language:
         record = self._read()
         try:
             vocabulary = Vocabulary(self._vocabulary.read_bytes())
         except RuntimeError:
             raise UserError(f"{self._vocabulary} is damaged. Restore it from a copy, or train again.") from None
-        return Language(vocabulary, self.labels(), record["max_length"], record["unwritten"])
+        plain = {name: record[name] for name in _PLAIN_FIELDS}
+        return Language(vocabulary, self.labels(), facts=Facts(**record["facts"]), habits=self.habits(), **plain)
 
     def versions(self) -> list[int]:
         """The exports, oldest first."""
@@ -89,8 +99,9 @@ class ModelFolder:
                 "steps": config.train_steps,
                 "labels": language.labels.names,
                 "required_labels": language.labels.required,
-                "max_length": language.max_length,
-                "unwritten": language.unwritten,
+                "facts": dataclasses.asdict(language.facts),
+                "habits": language.habits and dataclasses.asdict(language.habits),
+                **{name: getattr(language, name) for name in _PLAIN_FIELDS},
             }
         )
         lines = (f"--{name}={value}\n" for name, value in flags.items())
@@ -132,6 +143,8 @@ class ModelFolder:
             raise UserError(
                 f"{self.path} has format {record['format']}; this apex-tf reads up to {FORMAT}. Upgrade it."
             )
+        if record["format"] < FORMAT:
+            raise UserError(f"{self.path} has format {record['format']}, from before any release. Train it again.")
         return record
 
     def _write(self, record: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ import keras
 
 from apex_tf.config import TrainConfig
 from apex_tf.data.corpus import Corpus, Language
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.models.apex import Apex
@@ -32,7 +32,7 @@ def train(config: TrainConfig) -> Path:
     folder = ModelFolder(config.model_dir)
     if not config.data:
         raise UserError("Name the training file with --data.")
-    corpus = Corpus.split(read_items(Path(config.data), config, need_text=True), config.validation_share)
+    corpus = Corpus.split(read_items(Path(config.data), config), config.validation_share)
     fingerprint = corpus.fingerprint()
     known = folder.language() if folder.is_resumable(config, fingerprint) else None
     language, batches = corpus.prepare(config, known)
@@ -52,7 +52,7 @@ def train(config: TrainConfig) -> Path:
 
         def samples() -> list[str]:
             served.set_weights(model.get_weights())
-            return graph.preview(corpus.validation[:_SAMPLES])
+            return graph.preview(corpus.validation[:_SAMPLES], corpus.has_free_order)
 
         validation = list(language.batches(corpus.validation, config).once())
         loop = Loop(stepper, batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
@@ -84,7 +84,7 @@ def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> A
 
 
 def _graph(model: Apex, config: TrainConfig) -> WriterGraph:
-    return WriterGraph(model, model.writing_weights, config, knows_free_order=config.free_order_rate > 0)
+    return WriterGraph(model, model.writing_weights, config)
 
 
 def _is_exported(folder: ModelFolder) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from absl import flags
 
 from apex_tf.cli.parsing import define_model_dir, define_settings, given
-from apex_tf.config import ColumnSettings, WriteSettings
+from apex_tf.config import FORMATS, ColumnSettings, WriteSettings
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 
@@ -16,7 +16,7 @@ USAGE = "--model_dir=DIR --data=FILE [--json]"
 
 def define(values: flags.FlagValues) -> None:
     define_model_dir(values)
-    flags.DEFINE_string("data", "", "A CSV, TSV or JSON Lines file of items with texts.", values)
+    flags.DEFINE_string("data", "", f"A file of items or products with texts: {FORMATS}.", values)
     flags.DEFINE_boolean("json", False, "Print the figures as one JSON object.", values)
     define_settings(values, WriteSettings)
     define_settings(values, ColumnSettings)

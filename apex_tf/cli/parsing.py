@@ -8,8 +8,11 @@ from typing import Any
 
 from absl import flags
 
+from apex_tf.data.items import as_keywords, join_keywords
 from apex_tf.errors import UserError
 from apex_tf.settings import Settings, flag_text
+
+_ADDING_UP = ("avoid",)  # Lists of keywords. Given twice, such a flag adds to itself, so that no word is dropped.
 
 
 def define_settings(values: flags.FlagValues, settings: type[Settings]) -> None:
@@ -17,6 +20,8 @@ def define_settings(values: flags.FlagValues, settings: type[Settings]) -> None:
     for field in dataclasses.fields(settings):
         if field.type is bool:
             flags.DEFINE_boolean(field.name, bool(field.default), field.metadata["help"], values)
+        elif field.name in _ADDING_UP:
+            flags.DEFINE_multi_string(field.name, [], field.metadata["help"], values)
         else:
             default = None if field.default is None else flag_text(field.default)
             choices = field.metadata["choices"]
@@ -31,9 +36,14 @@ def define_model_dir(values: flags.FlagValues) -> None:
 
 def given(values: flags.FlagValues, settings: type[Settings]) -> dict[str, Any]:
     """The fields that the command line set."""
-    return {
+    present = {
         field.name: values[field.name].value for field in dataclasses.fields(settings) if values[field.name].present
     }
+    return present | {name: join_keywords(all_of(present[name] or [])) for name in _ADDING_UP if name in present}
+
+
+def all_of(lists: Sequence[str]) -> list[str]:
+    return [keyword for text in lists for keyword in as_keywords(text)]
 
 
 def parse(values: flags.FlagValues, command: str, arguments: Sequence[str]) -> None:

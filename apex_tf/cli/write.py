@@ -4,13 +4,13 @@ from pathlib import Path
 
 from absl import flags
 
-from apex_tf.cli.parsing import define_model_dir, define_settings, given
-from apex_tf.config import ColumnSettings, WriteSettings
-from apex_tf.data.items import Item, as_keywords
+from apex_tf.cli.parsing import all_of, define_model_dir, define_settings, given
+from apex_tf.config import FORMATS, ColumnSettings, OutputSettings, WriteSettings
+from apex_tf.data.items import Item
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
-from apex_tf.serving.files import write_file
-from apex_tf.serving.writer import Writer, refusal
+from apex_tf.serving.bulk.job import write_file
+from apex_tf.serving.writer import Writer, refusal, write_settings
 
 USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--num=N]'
 
@@ -20,14 +20,15 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string("keywords", [], "What must appear, in order, with | or commas between.", values)
     flags.DEFINE_multi_string("context", [], "What informs the text and may appear, in the same form.", values)
     define_settings(values, WriteSettings)
-    flags.DEFINE_string("data", "", "A CSV, TSV or JSON Lines file of items, in place of --keywords.", values)
+    flags.DEFINE_string("data", "", f"A file of products, in place of --keywords: {FORMATS}.", values)
     flags.DEFINE_string("output", "", "Where to write that file's rows with their texts.", values)
+    define_settings(values, OutputSettings)
     define_settings(values, ColumnSettings)
 
 
 def run(values: flags.FlagValues) -> None:
     options = given(values, WriteSettings)
-    settings = WriteSettings(**options)
+    settings = write_settings(options)
     if values.data or values.output:
         if not (values.data and values.output):
             raise UserError("Give --data and --output together: the file to read, and the file to write.")
@@ -35,17 +36,15 @@ def run(values: flags.FlagValues) -> None:
             raise UserError("With --data, keywords and context come from the file: leave out --keywords and --context.")
         data, output = Path(values.data).expanduser(), Path(values.output).expanduser()
         columns = ColumnSettings(**given(values, ColumnSettings))
-        write_file(ModelFolder.open(values.model_dir), data, output, columns, settings)
+        placing = OutputSettings(**given(values, OutputSettings))
+        write_file(ModelFolder.open(values.model_dir), data, output, columns, settings, placing)
         return
+    if misplaced := [*given(values, OutputSettings), *given(values, ColumnSettings)]:
+        raise UserError(f"--{misplaced[0]} is for files: give --data and --output too.")
 
     if not (values.keywords or values.context):
         raise UserError("`apex-tf write` needs --keywords or --context, or --data and --output.")
-    item = Item(_all_of(values.keywords), _all_of(values.context))
+    item = Item(all_of(values.keywords), all_of(values.context))
     if problem := item.problem():
         raise refusal(problem)
     print(*Writer.load(values.model_dir).write(item.keywords, item.context, **options), sep="\n")
-
-
-def _all_of(lists: list[str]) -> list[str]:
-    """A flag that is given twice adds to itself, so that no keyword is dropped."""
-    return [keyword for text in lists for keyword in as_keywords(text)]

@@ -1,12 +1,11 @@
 """Where keywords occur in a text."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# Scripts that put no space between words: Thai, Lao, kana and Han. The ranges suit Python's `re` and RE2 alike.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_in_spaced_word = re.compile(f"[^\\W_{UNSPACED}]").match
+from apex_tf.data.claims.lexicon import FUNCTION_WORDS
+from apex_tf.data.scripts import inside_word
+
 _PLAIN = str.maketrans("İ‘’“”–‑", "i''\"\"--")
 
 
@@ -17,28 +16,30 @@ class Mention(NamedTuple):
 
 
 def find_mentions(text: str, keywords: Sequence[str]) -> list[Mention]:
-    """Every mention, in the text's order: longest keyword first, ignoring case, never part of a longer word."""
+    """Every mention, in the text's order: longest keyword first, ignoring case, never part of a longer word.
+
+    A name that is also a small word, as the brand AND is, counts only as it was typed.
+    """
     folded, taken = _fold(text), bytearray(len(text))
     mentions = []
     for index in sorted(range(len(keywords)), key=lambda index: -len(keywords[index])):
         keyword = _fold(" ".join(keywords[index].split()) or keywords[index])
-        start = folded.find(keyword)
+        within = folded
+        if keyword in FUNCTION_WORDS and keyword != keywords[index]:
+            keyword, within = keywords[index], text
+        start = within.find(keyword)
         while start >= 0:
             end = start + len(keyword)
             if not (inside_word(text, start) or inside_word(text, end) or any(taken[start:end])):
                 mentions.append(Mention(start, end, index))
                 taken[start:end] = b"\1" * len(keyword)
-            start = folded.find(keyword, start + 1)
+            start = within.find(keyword, start + 1)
     return sorted(mentions)
 
 
 def mention_order(mentions: Sequence[Mention]) -> list[int]:
     """The keywords that were found, in the order of their first mentions."""
     return list(dict.fromkeys(mention.keyword for mention in mentions))
-
-
-def inside_word(text: str, position: int) -> bool:
-    return 0 < position < len(text) and bool(_in_spaced_word(text, position - 1) and _in_spaced_word(text, position))
 
 
 def _fold(text: str) -> str:

@@ -16,6 +16,7 @@ Array = Any  # Of int32: NumPy's here, TensorFlow's inside a graph.
 
 CONTEXT = 0  # The order of an entry that need not appear.
 ANY_ORDER = 2 * MAX_KEYWORDS + 1  # The order of a keyword that the model places where it likes.
+_MEAN_SLACK = 0.45
 
 
 class Keywords(NamedTuple):
@@ -23,10 +24,19 @@ class Keywords(NamedTuple):
     label: Array  # [row, keyword]; 0 = none
     order: Array  # [row, keyword]; from 1, or CONTEXT, or ANY_ORDER
     owner: Array  # [row, keyword]; which of the row's texts, from 1; 0 = padding
+    chars: Array  # [row, keyword]
+
+
+class Brief(NamedTuple):
+    """What kind of text is wanted."""
+
+    is_reason: Array  # [row, text]; 1 for a one-sentence reason, 0 for a description
+    max_chars: Array  # [row, text]; 0 = no limit
 
 
 class Batch(NamedTuple):
     keywords: Keywords
+    brief: Brief
     inputs: Array  # [row, time]; each text begins with START
     targets: Array  # [row, time]
     position: Array  # [row, time]; within its own text
@@ -83,8 +93,13 @@ class Batches:
         label[(hidden > 1 - keyword_dropout) & data.found[source]] = 0
         order = self._orders(data.found[source], data.required[source], keywords, random)
 
+        # A limit that the text would have met: most often a tight one, since those have to be learnt.
+        limit = data.chars[chosen] * (1 + random.exponential(_MEAN_SLACK, len(chosen)) ** 1.5)
+        limit *= random.random(len(chosen)) < self._settings.length_rate
+
         return Batch(
-            Keywords(*map(keywords.place, (pieces, label, order, owner[keywords.run]))),
+            Keywords(*map(keywords.place, (pieces, label, order, owner[keywords.run], data.keyword_chars[source]))),
+            Brief(texts.place(data.is_reason[chosen]), texts.place(limit)),
             inputs=tokens.place(inputs),
             targets=tokens.place(targets),
             position=tokens.place(tokens.within),

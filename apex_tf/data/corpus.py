@@ -1,28 +1,31 @@
-"""A training file made ready: usable rows, a validation split, a vocabulary and a length limit."""
+"""A training file made ready: a validation split, lessons, a vocabulary and a length limit."""
 
 import hashlib
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from apex_tf.config import MAX_LENGTH, DataSettings
 from apex_tf.data.batches import Batches
+from apex_tf.data.claims.facts import Facts
+from apex_tf.data.claims.lessons import Lesson, Teacher
 from apex_tf.data.examples import Examples, align
+from apex_tf.data.familiarity import familiar_endings
 from apex_tf.data.items import Item, wording
 from apex_tf.data.labels import Labels
-from apex_tf.data.layouts import ItemFile
-from apex_tf.data.vocabulary import END, PLACEHOLDER, RESERVED, Vocabulary
+from apex_tf.data.reading import ItemFile
+from apex_tf.data.scripts import ends_sentence
+from apex_tf.data.shop.habits import Habits
+from apex_tf.data.vocabulary import END, RESERVED, Vocabulary
 from apex_tf.errors import UserError
 
 log = logging.getLogger(__name__)
 
 MIN_TEXTS = 50
 _MAX_VALIDATION_TEXTS = 2_000
-_MAX_TEXT_CHARS = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,14 @@ class Language:
     labels: Labels
     max_length: int  # Tokens, END included.
     unwritten: Sequence[int]  # Pieces that no training text has, so that the model cannot know where they belong.
+    facts: Facts
+    habits: Habits | None  # If the data was a catalogue.
+    familiar: Sequence[str]  # How the training keywords end.
+    closes_sentences: bool  # Whether texts usually end with a full stop or the like.
 
     def batches(self, items: Sequence[Item], settings: DataSettings) -> Batches:
-        aligned = [align(item, self.labels, settings.slots) for item in items]
+        lessons = _lessons(items, self.facts, self.habits, settings)
+        aligned = [align(lesson, self.labels, settings.slots) for lesson in lessons]
         return Batches(Examples.encode(aligned, self.vocabulary), settings, self.max_length)
 
 
@@ -44,24 +52,26 @@ class Corpus:
     training: list[Item]
     validation: list[Item]
     labels: Labels
+    habits: Habits | None
+    has_free_order: bool
 
     @classmethod
     def split(cls, file: ItemFile, validation_share: float) -> Self:
         """Holds out whole texts: rows whose texts differ only in case, spaces or punctuation stay together."""
-        labels = Labels.learn(item for item in file.items if item.text)
-        items = usable_items(file, labels)
+        labels = Labels.learn(file.items)
+        items = labels.requests(file)
         keys = [hashlib.sha256(wording(item.text).encode()).digest() for item in items]
         distinct = sorted(set(keys))
         if len(distinct) < MIN_TEXTS:
             raise UserError(
-                f"{file.table.path} has {len(distinct)} different texts with keywords, too few to learn from: "
+                f"{file.path} has {len(distinct)} different texts with keywords, too few to learn from: "
                 f"training needs at least {MIN_TEXTS}, and good copy takes thousands."
             )
         held_out = set(distinct[: min(max(5, round(validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
         training = [item for item, key in zip(items, keys, strict=True) if key not in held_out]
         validation = [item for item, key in zip(items, keys, strict=True) if key in held_out]
         log.info("%s rows for training and %s for validation.", f"{len(training):,}", f"{len(validation):,}")
-        return cls(training, validation, labels)
+        return cls(training, validation, labels, file.habits, file.has_free_order)
 
     def fingerprint(self) -> str:
         """The same for any file that holds the same items, however it was saved."""
@@ -72,41 +82,41 @@ class Corpus:
 
     def prepare(self, settings: DataSettings, known: Language | None = None) -> tuple[Language, Batches]:
         """The language, learnt from the training rows unless it is `known`, and their batches."""
-        aligned = [align(item, self.labels, settings.slots) for item in self.training]
-        if not any(item.found for item in aligned):
+        facts = known.facts if known else Facts.learn(self.training, self.habits is not None)
+        lessons = _lessons(self.training, facts, self.habits, settings)
+        items = [lesson.item for lesson in lessons]
+        labels = replace(self.labels, names=Labels.learn(items).names) if self.habits else self.labels
+        aligned = [align(lesson, labels, settings.slots) for lesson in lessons]
+        if not any(each.found for each in aligned):
             raise UserError(f"No keyword occurs in its own row's text, such as: {self.training[0]}. Check the columns.")
         if known:
             vocabulary = known.vocabulary
         else:
-            fragments = [fragment for item in aligned for fragment in item.fragments()]
+            fragments = [fragment for each in aligned for fragment in each.fragments()]
             vocabulary = Vocabulary.learn(fragments, settings.vocabulary_merges)
         examples = Examples.encode(aligned, vocabulary)
         language = known or Language(
-            vocabulary, self.labels, settings.max_length or _length_limit(examples.lengths), _unwritten(examples)
+            vocabulary,
+            labels,
+            max_length=settings.max_length or _length_limit(examples.lengths),
+            unwritten=_unwritten(examples),
+            facts=facts,
+            habits=self.habits,
+            familiar=familiar_endings(items, labels),
+            closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
         )
         if cut := int((examples.lengths > language.max_length).sum()):
             log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
         return language, Batches(examples, settings, language.max_length)
 
 
-def usable_items(file: ItemFile, labels: Labels) -> list[Item]:
-    """The rows that have a text and a valid request. The others are counted and reported."""
-    items, skipped = [], defaultdict(list)
-    for row, item in zip(file.table.rows, labels.requests(file), strict=True):
-        if problem := item.problem() or _text_problem(item.text):
-            skipped[problem].append(row.line)
-        else:
-            items.append(item)
-    for problem, lines in skipped.items():
-        shown = ", ".join(map(str, lines[:5])) + ", ..." * (len(lines) > 5)
-        log.warning("Skipped %d of the rows in %s for %s (line %s).", len(lines), file.table.path, problem, shown)
-    return items
-
-
-def _text_problem(text: str) -> str | None:
-    if len(text) > _MAX_TEXT_CHARS:
-        return f"a text of more than {_MAX_TEXT_CHARS:,} characters"
-    return None if PLACEHOLDER.sub("", text).strip() else "no text"
+def _lessons(items: Sequence[Item], facts: Facts, habits: Habits | None, settings: DataSettings) -> list[Lesson]:
+    teacher = Teacher(
+        facts if settings.guards else None, habits is not None, settings.whole_sentences, settings.reason_rate
+    )
+    if lessons := [lesson for number, item in enumerate(items) for lesson in teacher.lessons(item, number)]:
+        return lessons
+    raise UserError(f"No text has both a sentence and a keyword, such as: {items[0]}. Check the columns.")
 
 
 def _length_limit(lengths: np.ndarray) -> int:

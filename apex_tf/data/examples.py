@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from apex_tf.data.alignment import find_mentions, mention_order
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.claims.lessons import Lesson
+from apex_tf.data.items import split_label
 from apex_tf.data.labels import Labels
 from apex_tf.data.vocabulary import (
     END,
@@ -30,6 +31,9 @@ class Aligned(NamedTuple):
     required: list[bool]  # The item gave it as a keyword, not as context.
     found: int
     parts: list[str | int]  # The text: fragments, and slots as `2 * keyword + has a space before it`.
+    keyword_chars: list[int]
+    chars: int
+    is_reason: bool
 
     def fragments(self) -> Iterator[str]:
         """All that the vocabulary has to spell."""
@@ -39,7 +43,8 @@ class Aligned(NamedTuple):
                 yield from filter(None, PLACEHOLDER.split(part))
 
 
-def align(item: Item, labels: Labels, slots: bool) -> Aligned:
+def align(lesson: Lesson, labels: Labels, slots: bool) -> Aligned:
+    item = lesson.item
     entries = [split_label(entry, labels.ids) for entry in item.keywords + item.context]
     text = with_leading_space(item.text)
     mentions = find_mentions(text, [value for _, value in entries])
@@ -57,6 +62,9 @@ def align(item: Item, labels: Labels, slots: bool) -> Aligned:
         required=[index < len(item.keywords) for index in order],
         found=len(found),
         parts=[part for part in (*parts, text[done:]) if part != ""],
+        keyword_chars=[len(entries[index][1]) for index in order],
+        chars=len(item.text),
+        is_reason=lesson.is_reason,
     )
 
 
@@ -72,6 +80,9 @@ class Examples:
     labels: np.ndarray  # [keyword]
     required: np.ndarray  # [keyword]
     found: np.ndarray  # [keyword]
+    keyword_chars: np.ndarray  # [keyword]
+    chars: np.ndarray  # [example]
+    is_reason: np.ndarray  # [example]
 
     @classmethod
     def encode(cls, items: Sequence[Aligned], vocabulary: Vocabulary) -> Self:
@@ -98,6 +109,9 @@ class Examples:
             labels=np.fromiter(itertools.chain.from_iterable(item.labels for item in items), np.int32),
             required=np.fromiter(itertools.chain.from_iterable(item.required for item in items), bool),
             found=np.fromiter((k < item.found for item in items for k in range(len(item.labels))), bool),
+            keyword_chars=np.fromiter(itertools.chain.from_iterable(item.keyword_chars for item in items), np.int32),
+            chars=np.array([item.chars for item in items], np.int32),
+            is_reason=np.array([item.is_reason for item in items], bool),
         )
 
     def __len__(self) -> int:

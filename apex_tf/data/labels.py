@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from apex_tf.data.items import Item, split_label
-from apex_tf.data.layouts import ItemFile
+from apex_tf.data.reading import ItemFile
 
 _NEARLY_ALWAYS = 0.95
 
@@ -40,10 +40,22 @@ class Labels:
         return split_label(entry, self.ids)[1]
 
     def requests(self, file: ItemFile) -> list[Item]:
-        """The file's items, with attribute lists parted into keywords and context. No text is looked at."""
-        return [self._part(item) for item in file.items] if file.is_attribute_list else file.items
+        """The file's items as this model takes them. No text is looked at."""
+        if file.is_attribute_list:
+            return list(map(self.parted, file.items))
+        return list(map(self.understood, file.items)) if file.habits else file.items
 
-    def _part(self, item: Item) -> Item:
+    def understood(self, item: Item) -> Item:
+        """A catalogue's request without the labels that the model lacks, which it would write out."""
+        entries = [[self._if_known(entry) for entry in group] for group in (item.keywords, item.context)]
+        return item if entries == [[*item.keywords], [*item.context]] else Item(entries[0], entries[1], item.text)
+
+    def _if_known(self, entry: str) -> str:
+        label, has_label, value = entry.partition("=")
+        return value if has_label and label not in self.ids and label == label.lower() and " " not in label else entry
+
+    def parted(self, item: Item) -> Item:
+        """An attribute list as keywords and context."""
         entries: dict[str, str] = {}  # ADGEN gives one value under two labels; a text needs it once.
         for entry in item.context:
             label, value = split_label(entry)

@@ -12,7 +12,7 @@ from typing import Self
 
 import sentencepiece
 
-from apex_tf.data.alignment import UNSPACED
+from apex_tf.data.scripts import UNSPACED
 
 PAD, UNKNOWN, START, END, SLOT, SPACED_SLOT = range(6)
 RESERVED = 6

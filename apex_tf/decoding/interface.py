@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 import tensorflow as tf
 
-from apex_tf.data.batches import Keywords
+from apex_tf.data.batches import Brief, Keywords
 from apex_tf.data.corpus import Language
 from apex_tf.decoding.slots import Progress
 
@@ -23,7 +23,7 @@ class Decoder(Protocol):
     slots: bool
     latent_size: int
 
-    def start(self, keywords: Keywords, deviation: tf.Tensor) -> State:
+    def start(self, keywords: Keywords, brief: Brief, deviation: tf.Tensor) -> State:
         """One request a row. `deviation` [row, latent] is z's distance from the prior's mean, in deviations."""
 
     def step(self, state: State, token: tf.Tensor, position: tf.Tensor, progress: Progress) -> tuple[Logits, State]:

@@ -6,18 +6,28 @@ import numpy as np
 import tensorflow as tf
 
 from apex_tf.config import RepeatSettings
-from apex_tf.data.batches import CONTEXT, Keywords
+from apex_tf.data.batches import CONTEXT, Brief, Keywords
 from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Decoder, State
 from apex_tf.decoding.penalties import NEVER, penalised
 from apex_tf.decoding.repeats import History, curb_repeats
-from apex_tf.decoding.rules import Strain, hold_end, keep_turns
+from apex_tf.decoding.rules import Strain, ban, hold_end, keep_turns
 from apex_tf.decoding.sampler import choose
 from apex_tf.layers import randomness
 
 _STEPS_PER_KEYWORD = 3  # On top of the longest training text, for requests with more keywords than any in training.
 _BUSY_SHARE = 0.88  # Dropping finished rows copies the state, so it waits until no more than this share is writing.
+
+
+class Job(NamedTuple):
+    """One request a row. A row's tokens depend on nothing else."""
+
+    keywords: Keywords
+    brief: Brief
+    diversity: tf.Tensor  # [row]
+    seed: tf.Tensor  # [row]
+    banned: tf.Tensor  # [row, any]; tokens that the text may not have, and PAD
 
 
 class Decoded(NamedTuple):
@@ -39,12 +49,11 @@ class _Writing(NamedTuple):
     own: tf.Tensor  # [row, keyword]
     limit: tf.Tensor  # [row]
     diversity: tf.Tensor  # [row]
+    banned: tf.Tensor  # [row, any]
 
 
-def decode(
-    decoder: Decoder, keywords: Keywords, diversity: tf.Tensor, seeds: tf.Tensor, repeats: RepeatSettings
-) -> Decoded:
-    """Writes one text a row. A row's tokens depend only on its own keywords, `diversity` and seed."""
+def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
+    keywords, brief, diversity, seeds, banned = job
     rows, size = tf.shape(seeds)[0], decoder.language.vocabulary.size
     own = keywords.owner > 0
     required = tf.reduce_sum(tf.cast(keywords.order != CONTEXT, tf.int32), 1)
@@ -60,6 +69,7 @@ def decode(
         logits, state = decoder.step(now.state, now.token, position, progress)
         wish_to_end = logits.pieces[:, END]
         penalties = [curb_repeats(now.history, repeats, decoder.language)] if repeats.no_repeat else []
+        penalties.append(ban(now.banned))
         with tf.control_dependencies([wish_to_end]):
             logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
@@ -88,7 +98,7 @@ def decode(
     writing = _Writing(
         row=tf.range(rows),
         active=tf.reduce_any(own, 1),
-        state=decoder.start(keywords, deviation),
+        state=decoder.start(keywords, brief, deviation),
         token=tf.fill([rows], START),
         history=History.empty(rows),
         placed=tf.zeros_like(own),
@@ -96,6 +106,7 @@ def decode(
         own=own,
         limit=limit,
         diversity=diversity,
+        banned=banned,
     )
     first = (
         tf.constant(0),
@@ -106,7 +117,7 @@ def decode(
         lambda position, now, out: tf.size(now.row) > 0,
         step,
         first,
-        shape_invariants=tf.nest.map_structure(_growable, first),
+        shape_invariants=tf.nest.map_structure(growable, first),
         parallel_iterations=1,
     )
     return out._replace(tokens=out.tokens[:, : tf.maximum(steps, 1)])
@@ -117,6 +128,6 @@ def _active_rows(writing: _Writing) -> _Writing:
     return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), writing)
 
 
-def _growable(tensor: tf.Tensor) -> tf.TensorShape:
+def growable(tensor: tf.Tensor) -> tf.TensorShape:
     """Rows come and go, and an axis that starts empty, as a cache's does, grows."""
     return tf.TensorShape([size or None if axis else None for axis, size in enumerate(tensor.shape)])

@@ -20,8 +20,6 @@ class Penalties(NamedTuple):
 
 def penalised(logits: Logits, penalties: Sequence[Penalties]) -> Logits:
     """Overwrites `logits.pieces`: on a CPU, the scatter ops would copy all of it at every step."""
-    if not penalties:
-        return logits
     row, token, amount = (tf.concat(field, 0) for field in zip(*penalties, strict=True))
     size = tf.shape(logits.pieces)[1]
     keyword = slots.keyword_of(token, size)

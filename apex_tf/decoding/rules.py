@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from apex_tf.data.vocabulary import END
+from apex_tf.data.vocabulary import END, PAD
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Logits
 from apex_tf.decoding.penalties import NEVER, Penalties
+from apex_tf.layers.attention import HIDDEN
 
 _SURE = 1e4
 
@@ -23,6 +24,12 @@ def hold_end(progress: slots.Progress) -> Penalties:
     """No text ends while it owes a keyword."""
     row = tf.cast(tf.where(tf.reduce_any(progress.owed, 1))[:, 0], tf.int32)
     return Penalties(row, tf.fill(tf.shape(row), END), tf.fill(tf.shape(row), NEVER))
+
+
+def ban(tokens: tf.Tensor) -> Penalties:
+    """Hides each row's `tokens` [row, any]."""
+    cells = tf.cast(tf.where(tokens != PAD), tf.int32)
+    return Penalties(cells[:, 0], tf.gather_nd(tokens, cells), tf.fill(tf.shape(cells)[:1], HIDDEN))
 
 
 def keep_turns(logits: Logits, progress: slots.Progress, steps_left: tf.Tensor) -> tuple[Logits, tf.Tensor]:

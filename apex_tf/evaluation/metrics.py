@@ -7,7 +7,8 @@ from statistics import fmean
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
-from apex_tf.data.alignment import UNSPACED
+from apex_tf.data.claims.lexicon import holds, plain
+from apex_tf.data.scripts import UNSPACED
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W{UNSPACED}]+")
@@ -45,11 +46,17 @@ def distinct_ngrams(texts: Sequence[str], n: int) -> tuple[int, float]:
 
 
 def holds_in_order(text: str, keywords: Sequence[str]) -> bool:
-    """Each keyword follows the one before it, spelled as given. One in lower case may have gained a capital."""
-    position = 0
-    for keyword in keywords:
+    """Each keyword follows the one before it, spelled as given. One in lower case may have gained a capital.
+
+    Keywords that contain one another count as the longest of them, and neighbours may share a word.
+    """
+    position, words = 0, list(map(plain, keywords))
+    longest = [
+        max((o for o in range(len(words)) if holds(words[o], own)), key=lambda o: len(words[o])) for own in words
+    ]
+    for keyword in (keywords[index] for index in dict.fromkeys(longest)):
         forms = {keyword, keyword[0].upper() + keyword[1:]} if keyword == keyword.lower() else {keyword}
-        ends = [start + len(form) for form in forms if (start := text.find(form, position)) >= 0]
+        ends = [start + form.rfind(" ") + 1 for form in forms if (start := text.find(form, position)) >= 0]
         if not ends:
             return False
         position = min(ends)

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from apex_tf.config import ModelSettings
-from apex_tf.data.batches import ANY_ORDER, Batch, Keywords
+from apex_tf.data.batches import ANY_ORDER, CONTEXT, Batch, Brief, Keywords
 from apex_tf.data.corpus import Language
 from apex_tf.data.vocabulary import PAD, SLOT, START, UNKNOWN
 from apex_tf.decoding import slots
@@ -16,6 +16,7 @@ from apex_tf.layers.basic import Embedding, dense, sinusoids
 from apex_tf.layers.latent import GaussianNetwork
 from apex_tf.layers.pointer import KeywordPointer, SlotTables
 from apex_tf.layers.randomness import Noise
+from apex_tf.layers.room import RoomGuide, token_chars
 from apex_tf.layers.transformer import Memory, Transformer
 from apex_tf.models.interface import Losses, Phase
 
@@ -33,6 +34,9 @@ class DecoderState(NamedTuple):
     cache: tuple[KeysValues, ...]
     latent: tf.Tensor  # [row, width]
     tables: SlotTables | tuple[()]
+    keyword_chars: tf.Tensor  # [row, keyword]
+    max_chars: tf.Tensor  # [row]
+    written: tf.Tensor  # [row]; characters
 
 
 class Apex(keras.Model):
@@ -45,6 +49,8 @@ class Apex(keras.Model):
         self.pieces = Embedding(language.vocabulary.size, width)
         self.labels = Embedding(len(language.labels.names) + 1, width, blank=True)
         self.orders = Embedding(ANY_ORDER + 1, width, blank=True)
+        self.styles = Embedding(2, width, blank=True)
+        self.room = RoomGuide(width)
         self.keyword_encoder = Transformer(settings, settings.keyword_layers)
         self.text_encoder = Transformer(settings, settings.text_layers)
         self.prior = GaussianNetwork(width, *latent)
@@ -69,27 +75,32 @@ class Apex(keras.Model):
     def validation_losses(self, batch: Batch, seed: tf.Tensor) -> Losses:
         return self._losses_of(batch, Noise(seed))
 
-    def start(self, keywords: Keywords, deviation: tf.Tensor) -> DecoderState:
+    def start(self, keywords: Keywords, brief: Brief, deviation: tf.Tensor) -> DecoderState:
         rows = tf.shape(deviation)[0]
-        encoded = self._encode_keywords(keywords, texts=tf.ones([rows, 1], tf.int32))
-        latent = self.from_latent(self.prior.gaussian(encoded.summary).sample(deviation))
+        encoded = self._encode_keywords(keywords, brief, texts=tf.ones([rows, 1], tf.int32))
+        latent = self._latent(self.prior.gaussian(encoded.summary).sample(deviation), brief)
         return DecoderState(
             memory=self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)),
             cache=self.decoder.empty_cache(rows),
             latent=latent,
             tables=self.pointer.tables(encoded.states) if self.pointer else (),
+            keyword_chars=keywords.chars,
+            max_chars=brief.max_chars[:, 0],
+            written=tf.zeros([rows], tf.int32),
         )
 
     def step(
         self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, progress: slots.Progress
     ) -> tuple[Logits, DecoderState]:
+        written = state.written + token_chars(token[:, None], state.keyword_chars, self.language.vocabulary)[:, 0]
         x = self._embed_text(token, position)
+        x += self.room(state.max_chars, written + self._owed_chars(progress.owed, state.keyword_chars))
         if self.pointer and state.tables:
             mention = self._mention(token[:, None], tf.shape(progress.due)[1])
             due, unordered, _, owed = (mask[:, None] for mask in progress)
             x += self.pointer.guidance(state.tables, mention, due, unordered, owed) + state.latent
         x, cache = self.decoder.step(x, state.memory, state.cache)
-        return self._logits(x, state.tables), state._replace(cache=cache)
+        return self._logits(x, state.tables), state._replace(cache=cache, written=written)
 
     def _losses_of(self, batch: Batch, noise: Noise, typical_rate: float = 0) -> Losses:
         keywords, width = batch.keywords, self.settings.width
@@ -97,10 +108,10 @@ class Apex(keras.Model):
         causal = _same(batch.owner, batch.owner) & (tf.range(time)[:, None] >= tf.range(time))
         membership = tf.cast(_same(batch.texts, batch.owner), self.compute_dtype)  # [row, text, time]
 
-        encoded = self._encode_keywords(keywords, batch.texts, noise)
+        encoded = self._encode_keywords(keywords, batch.brief, batch.texts, noise)
         x = self._embed_text(tf.reshape(batch.inputs, [-1]), tf.reshape(batch.position, [-1]))
         tables: SlotTables | tuple[()] = ()
-        allowed = None
+        allowed, taken = None, _sums(causal, token_chars(batch.inputs, keywords.chars, self.language.vocabulary))
         if self.pointer:
             tables = self.pointer.tables(encoded.states)
             mention = self._mention(batch.inputs, keywords.order.shape[1])
@@ -108,13 +119,16 @@ class Apex(keras.Model):
             progress = slots.progress(keywords.order[:, None], _same(batch.owner, keywords.owner), placed)
             x += self.pointer.guidance(tables, mention, progress.due, progress.unordered, progress.owed)
             allowed = tf.reshape(progress.allowed, [rows * time, -1])
+            taken += self._owed_chars(progress.owed, keywords.chars[:, None])
 
         pooled = self._encode_texts(x, batch, membership, noise)
         posterior = self.posterior.gaussian(tf.concat([pooled, encoded.summary], -1))
         prior = self.prior.gaussian(encoded.summary)
         at_mean = noise.uniform(rows * batch.texts.shape[1]) < typical_rate
         z = posterior.sample(noise.normal(*posterior.mean.shape))
-        latent = self.from_latent(tf.where(at_mean[:, None], tf.stop_gradient(prior.mean), z))
+        latent = self._latent(tf.where(at_mean[:, None], tf.stop_gradient(prior.mean), z), batch.brief)
+        limits = _sums(_same(batch.owner, batch.texts), batch.brief.max_chars)
+        x += self.room(tf.reshape(limits, [-1]), tf.reshape(taken, [-1]))
         if self.pointer:
             x += tf.reshape(tf.matmul(membership, tf.reshape(latent, [rows, -1, width]), transpose_a=True), [-1, width])
 
@@ -139,18 +153,35 @@ class Apex(keras.Model):
         states = self.text_encoder.whole(x, mask_bias(_same(batch.owner, batch.owner)), noise=noise)
         return mean(membership * tf.cast(batch.position == 0, x.dtype)[:, None], states)
 
-    def _encode_keywords(self, keywords: Keywords, texts: tf.Tensor, noise: Noise | None = None) -> Encoded:
+    def _encode_keywords(
+        self, keywords: Keywords, brief: Brief, texts: tf.Tensor, noise: Noise | None = None
+    ) -> Encoded:
         """Each row holds a [CLS] for each of its `texts`, then one position a keyword."""
         width, count = self.settings.width, tf.shape(texts)[1]
         is_piece = tf.cast(keywords.pieces != PAD, self.compute_dtype)[..., None]
         spelling = tf.reduce_sum(self.pieces(keywords.pieces) * is_piece, 2)
         spelling *= tf.math.rsqrt(tf.maximum(tf.reduce_sum(is_piece, 2), 1))
         x = spelling + self.labels(keywords.label) + self.orders(keywords.order)
-        x = tf.concat([self.pieces(tf.fill(tf.shape(texts), START)), x], 1)
+        owed = self._owed_chars(
+            _same(texts, keywords.owner) & (keywords.order != CONTEXT)[:, None], keywords.chars[:, None]
+        )
+        heads = (
+            self.pieces(tf.fill(tf.shape(texts), START))
+            + self.styles(brief.is_reason)
+            + self.room(brief.max_chars, owed)
+        )
+        x = tf.concat([heads, x], 1)
         owner = tf.concat([texts, keywords.owner], 1)
         x = self.keyword_encoder.whole(tf.reshape(x, [-1, width]), mask_bias(_same(owner, owner)), noise=noise)
         x = tf.reshape(x, [-1, tf.shape(owner)[1], width])
         return Encoded(tf.reshape(x[:, :count], [-1, width]), x[:, count:], owner)
+
+    def _latent(self, z: tf.Tensor, brief: Brief) -> tf.Tensor:
+        return self.from_latent(z) + self.styles(tf.reshape(brief.is_reason, [-1]))
+
+    def _owed_chars(self, owed: tf.Tensor, chars: tf.Tensor) -> tf.Tensor:
+        """Each with its space. Without slots nothing counts the keywords that have been written."""
+        return tf.reduce_sum(tf.where(owed, chars + 1, 0), -1) * int(self.slots)
 
     def _memory(self, encoded: Encoded, latent: tf.Tensor, owner: tf.Tensor) -> Memory:
         """The paper's [z; E], for decoder positions that belong to the texts `owner` [row, time]."""
@@ -173,6 +204,11 @@ class Apex(keras.Model):
 
 def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
     return first[:, :, None] == second[:, None, :]
+
+
+def _sums(chosen: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """Of `values` [row, source], over what each position has `chosen` [row, time, source]."""
+    return tf.reduce_sum(tf.where(chosen, values[:, None], 0), -1)
 
 
 def _surprise(logits: tf.Tensor, targets: tf.Tensor, membership: tf.Tensor) -> list[tf.Tensor]:

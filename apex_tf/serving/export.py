@@ -37,6 +37,6 @@ def _warmup_request(signature: str) -> prediction_log_pb2.PredictionLog:
     request = record.predict_log.request
     request.model_spec.signature_name = signature
     for name, values in as_inputs([Request("one | two"), Request("three", diversity=0.5)]).items():
-        if name == "keywords" or signature != "serving_default":
+        if name == "keywords" or signature == "with_score" or (signature, name != "guards") == ("with_options", True):
             request.inputs[name].CopyFrom(tf.make_tensor_proto(values))
     return record

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from apex_tf.config import WriteSettings
 from apex_tf.data.items import Item, join_keywords
 
 OK = "ok"
@@ -13,14 +14,21 @@ FORCED = "check: a keyword had to be forced in"
 CUT = "check: the text was cut at the length limit"
 HELD = "check: the model would have ended before the last keyword"
 UNCHECKED = "check: this model spells keywords out and may drop or reorder them"
+UNFAMILIAR = "check: the keywords are unlike those that the model was trained on"
 # There is no text. A reason follows.
 ERROR = "error: "
+CANNOT_FIT = "the keywords cannot fit in a text of max_chars characters"
+NO_TEXT = "the model wrote nothing"
+NO_REASON = "the keywords cannot fit in one sentence"
+KEYWORD_AVOIDED = "a keyword holds a word that is to be avoided"
+NOT_AVOIDED = "the model found no text without the words to avoid"
+INVENTED = "every text that the model tried stated a fact which the request lacks"
 
 MAX_DIVERSITY = 2.0  # Users' range ends at 1. Clients go past it to find more distinct texts than 1 has given.
 
 
 class Request(NamedTuple):
-    """One row of the `with_options` signature."""
+    """One row of the `with_score` signature. `with_options` lacks the last field."""
 
     keywords: str
     context: str = ""
@@ -30,10 +38,22 @@ class Request(NamedTuple):
     max_chars: int = 0
     style: str = ""
     seed: int = 0
+    guards: bool = True
 
     @classmethod
-    def of(cls, item: Item, free_order: bool = False) -> Self:
-        return cls(join_keywords(item.keywords), join_keywords(item.context), free_order=free_order)
+    def of(cls, item: Item, settings: WriteSettings, free_order: bool = False) -> Self:
+        """`free_order` holds where the settings leave the order open."""
+        return cls(
+            join_keywords(item.keywords),
+            join_keywords(item.context),
+            settings.avoid,
+            settings.order == "free" if settings.order else free_order,
+            settings.diversity or 0.0,
+            settings.max_chars,
+            settings.style,
+            settings.seed,
+            settings.guards,
+        )
 
 
 class Answer(NamedTuple):

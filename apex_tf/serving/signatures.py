@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 import keras
 import tensorflow as tf
 
-from apex_tf.config import RepeatSettings
+from apex_tf.config import DESCRIPTION, REASON, TrainConfig, WriteSettings
+from apex_tf.data.batches import Brief
 from apex_tf.data.items import Item
-from apex_tf.data.vocabulary import END
+from apex_tf.decoding.guards import FactGuard
 from apex_tf.decoding.interface import Decoder
-from apex_tf.decoding.loop import decode
-from apex_tf.decoding.rules import Strain
+from apex_tf.decoding.loop import Job
 from apex_tf.layers import randomness
 from apex_tf.serving import protocol
-from apex_tf.serving.parsing import Parsed, RequestParser, first_failure
+from apex_tf.serving.attempts import Wanted, write_checked
+from apex_tf.serving.parsing import Parsed, RequestParser
 from apex_tf.serving.protocol import Request
-from apex_tf.serving.rendering import render
 
 Tensors = dict[str, tf.Tensor]
 
@@ -23,81 +23,75 @@ _SPECS = {name: tf.TensorSpec([None], tf.as_dtype(dtype), name) for name, dtype 
 
 
 class WriterGraph(tf.Module):
-    def __init__(
-        self, decoder: Decoder, weights: Sequence[keras.Variable], repeats: RepeatSettings, knows_free_order: bool
-    ) -> None:
+    def __init__(self, decoder: Decoder, weights: Sequence[keras.Variable], config: TrainConfig) -> None:
         super().__init__()
         # The module holds the backing variables. Holding the Keras model would break loading as a bare graph.
         self.weights = [weight.value for weight in weights]
         self.parser = parser = RequestParser(decoder.language)
+        self.guard = guard = FactGuard(decoder.language.facts)
 
         def write(inputs: Tensors) -> Tensors:
-            return _write(decoder, parser, repeats, knows_free_order, inputs)
+            return _write(decoder, parser, guard, config, inputs)
 
         self.write = tf.function(write, input_signature=[_SPECS], autograph=False)
 
     def signatures(self) -> dict[str, Callable[..., Tensors]]:
         def with_score(**inputs: tf.Tensor) -> Tensors:
-            return self.write(inputs)
+            rows = tf.shape(inputs["keywords"])
+            defaults = Request._field_defaults.items()
+            unset = {name: tf.fill(rows, tf.constant(value, _SPECS[name].dtype)) for name, value in defaults}
+            return self.write(unset | inputs)
 
         def with_options(**inputs: tf.Tensor) -> Tensors:
-            outputs = self.write(inputs)
+            outputs = with_score(**inputs)
             return {name: outputs[name] for name in ("text", "status")}
 
-        def serving_default(keywords: tf.Tensor) -> Tensors:
-            defaults = {
-                name: tf.fill(tf.shape(keywords), tf.constant(value, _SPECS[name].dtype))
-                for name, value in Request._field_defaults.items()
-            }
-            return with_options(keywords=keywords, **defaults)
+        def serving_default(**inputs: tf.Tensor) -> Tensors:
+            return with_options(**inputs)
 
-        specs = {serving_default: {"keywords": _SPECS["keywords"]}, with_options: _SPECS, with_score: _SPECS}
+        names = {serving_default: ["keywords"], with_options: set(_SPECS) - {"guards"}, with_score: _SPECS}
         return {
-            function.__name__: tf.function(function, autograph=False).get_concrete_function(**inputs)
-            for function, inputs in specs.items()
+            function.__name__: tf.function(function, autograph=False).get_concrete_function(
+                **{name: spec for name, spec in _SPECS.items() if name in inputs}
+            )
+            for function, inputs in names.items()
         }
 
-    def preview(self, items: Sequence[Item]) -> list[str]:
+    def preview(self, items: Sequence[Item], free_order: bool) -> list[str]:
         """Each item's request, then its text from the weights as they are now."""
-        texts = self.write(protocol.as_inputs([Request.of(item, free_order=True) for item in items]))["text"].numpy()
+        inputs = protocol.as_inputs([Request.of(item, WriteSettings(), free_order) for item in items])
+        texts = self.write(inputs)["text"].numpy()
         requests = (" | ".join(item.keywords + item.context) for item in items)
         return [line for request, text in zip(requests, texts, strict=True) for line in (request, f"→ {text.decode()}")]
 
 
-def _write(
-    decoder: Decoder, parser: RequestParser, repeats: RepeatSettings, knows_free_order: bool, inputs: Tensors
-) -> Tensors:
-    diversity = inputs["diversity"]
+def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: TrainConfig, inputs: Tensors) -> Tensors:
+    diversity, style = inputs["diversity"], inputs["style"]
     in_range = (diversity >= 0) & (diversity <= protocol.MAX_DIVERSITY)
-    unsupported = (inputs["avoid"] != "") | (inputs["max_chars"] != 0)
-    unsupported |= (inputs["style"] != "") & (inputs["style"] != "description")
+    max_chars = tf.cast(tf.clip_by_value(inputs["max_chars"], -1, 2**24), tf.int32)
     # The given order is as good a free order as any, for a model that never learnt to choose one.
     parsed = parser(
         inputs["keywords"],
         inputs["context"],
-        inputs["free_order"] & knows_free_order,
+        inputs["avoid"],
+        inputs["free_order"] & (config.free_order_rate > 0),
         checks=[
             (~in_range, f"a diversity outside 0 to {protocol.MAX_DIVERSITY:g}"),
-            (unsupported, "this model does not support avoid, max_chars or style"),
+            (max_chars < 0, "a max_chars below 0"),
+            (
+                (style != "") & (style != DESCRIPTION) & (style != REASON),
+                f"a style other than {DESCRIPTION} or {REASON}",
+            ),
         ],
     )
-    decoded = decode(
-        decoder, parsed.keywords, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), repeats
-    )
-    strain = Strain(*tf.unstack(decoded.strain > 0, axis=1))
-    status = first_failure(
-        [
-            (strain.forced, protocol.FORCED),
-            (~tf.reduce_any(decoded.tokens == END, 1), protocol.CUT),
-            (strain.held, protocol.HELD),
-        ],
-        otherwise=protocol.OK if decoder.slots else protocol.UNCHECKED,
-    )
-    return {
-        "text": render(decoded.tokens, parsed.values, decoder.language.vocabulary),
-        "status": tf.where(parsed.problem == "", status, tf.strings.join([protocol.ERROR, parsed.problem])),
-        "score": decoded.log_probability,
-    }
+    brief = Brief(tf.cast(style == REASON, tf.int32)[:, None], max_chars[:, None])
+    nothing = tf.zeros([tf.size(style), 0], tf.int32)
+    job = Job(parsed.keywords, brief, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), nothing)
+    wanted = Wanted(job, parsed.values, parsed.spaced, parsed.avoided, max_chars, inputs["guards"] & config.guards)
+    text, status, score = write_checked(decoder, guard, config, wanted)
+    status = tf.where((text != "") & parsed.is_unfamiliar & decoder.slots, protocol.UNFAMILIAR, status)
+    status = tf.where(parsed.problem == "", status, tf.strings.join([protocol.ERROR, parsed.problem]))
+    return {"text": text, "status": status, "score": score}
 
 
 def _seeds(parsed: Parsed, seed: tf.Tensor) -> tf.Tensor:

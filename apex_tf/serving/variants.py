@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from apex_tf.config import WriteSettings
 from apex_tf.data.items import wording
-from apex_tf.serving.protocol import ERROR, MAX_DIVERSITY, Answer, Request
+from apex_tf.serving.protocol import MAX_DIVERSITY, Answer, Request
 
 DEFAULT_DIVERSITY = 0.5
 _ROUNDS = 12
@@ -13,32 +12,34 @@ _WIDENING = 0.15  # Added to the diversity in each round after the second, for t
 Backend = Callable[[Sequence[Request]], list[Answer]]
 
 
-def distinct_answers(backend: Backend, requests: Sequence[Request], settings: WriteSettings) -> list[list[Answer]]:
-    """Up to `settings.num` answers for each request. What one request gets does not depend on the others."""
+def distinct_answers(backend: Backend, requests: Sequence[Request], num: int) -> list[list[Answer]]:
+    """Up to `num` answers for each request, or one without a text. No request's answers depend on the others."""
     found: list[dict[str, Answer]] = [{} for _ in requests]
+    refusals: dict[int, Answer] = {}
     short = list(range(len(requests)))
-    base = DEFAULT_DIVERSITY if settings.diversity is None else settings.diversity
     for attempt in range(_ROUNDS):
-        diversity = min(base + _WIDENING * max(attempt - 1, 0), MAX_DIVERSITY)
-        asked = [
-            (index, attempt * settings.num + variant)
-            for index in short
-            for variant in range(settings.num - len(found[index]))
-        ]
-        # Draw 0 has the user's own seed, so a server that is given that seed writes the same text.
-        rows = [
-            requests[index]._replace(
-                diversity=diversity if draw or settings.diversity else 0.0, seed=settings.seed + (draw << 32)
-            )
-            for index, draw in asked
-        ]
+        asked = [(index, attempt * num + variant) for index in short for variant in range(num - len(found[index]))]
+        rows = [_drawn(requests[index], draw, _WIDENING * max(attempt - 1, 0)) for index, draw in asked]
         for (index, _), answer in zip(asked, backend(rows), strict=True):
-            found[index].setdefault(wording(answer.text) if settings.num > 1 else "", answer)
-        short = [index for index in short if len(found[index]) < settings.num and not _refused(found[index])]
+            if answer.text:
+                found[index].setdefault(wording(answer.text) if num > 1 else "", answer)
+            else:
+                refusals.setdefault(index, answer)
+        short = [index for index in short if 0 < len(found[index]) < num]
         if not short:
             break
-    return [sorted(answers.values(), key=lambda answer: -answer.score) for answers in found]
+    return [
+        sorted(answers.values(), key=_rank) if answers else [refusals[index]] for index, answers in enumerate(found)
+    ]
 
 
-def _refused(answers: dict[str, Answer]) -> bool:
-    return next(iter(answers.values())).status.startswith(ERROR)
+def _drawn(request: Request, draw: int, widening: float) -> Request:
+    """Draw 0 is the request itself, so a server that is sent it writes the same text."""
+    if not draw:
+        return request
+    diversity = min((request.diversity or DEFAULT_DIVERSITY) + widening, MAX_DIVERSITY)
+    return request._replace(diversity=diversity, seed=request.seed + (draw << 32))
+
+
+def _rank(answer: Answer) -> float:
+    return -answer.score

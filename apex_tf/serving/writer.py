@@ -4,12 +4,12 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 from apex_tf.config import WriteSettings
-from apex_tf.data.items import MAX_KEYWORDS, Item
+from apex_tf.data.items import BAR, EMPTY, MAX_KEYWORDS, TOO_LONG, TOO_MANY, Item, as_keywords, join_keywords
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.protocol import ERROR, OK, Answer, Request
@@ -47,8 +47,9 @@ class Writer:
         return cls(model, model.streams)
 
     def write(self, keywords: Sequence[str] | str = (), context: Sequence[str] | str = (), **options: Any) -> list[str]:
-        """Texts for one product. The `options` are `order`, `num`, `diversity` and `seed`, as for `apex-tf write`."""
-        [result] = self._results([Item(keywords, context)], WriteSettings(**options))
+        """Texts for one product. The `options` are the flags of `apex-tf write`, such as `num` and `max_chars`."""
+        settings = write_settings(options)
+        [result] = self._results([Request.of(Item(keywords, context), settings)], settings.num)
         if not result.texts:
             raise refusal(result.status.removeprefix(ERROR))
         if result.status != OK:
@@ -59,42 +60,56 @@ class Writer:
         """A result for each item, in input order, reading only a few batches ahead. A bad item spoils no other."""
         if isinstance(items, str | Mapping):
             raise UserError("write_many takes a list of items. For one product, call write.")
-        return self._stream(map(_as_item, items), WriteSettings(**options))
+        settings = write_settings(options)
+        return self.answer((_as_request(item, settings) for item in items), settings.num)
 
-    def _stream(self, items: Iterator[Item | UserError], settings: WriteSettings) -> Iterator[Result]:
-        """Reads groups of two batches a stream, and keeps one group running while the last is handed out."""
+    def answer(self, requests: Iterable[Request | Result], num: int = 1) -> Iterator[Result]:
+        """`write_many` for requests that each have their own options. A result among them is passed through.
+
+        Reads groups of two batches a stream, and keeps one group running while the last is handed out.
+        """
+        requests = iter(requests)
         with ThreadPoolExecutor(self._streams) as pool:
             previous: Iterator[Result] = iter(())
-            while group := list(itertools.islice(items, 2 * self._streams * _batch_items(settings))):
-                current = self._start(pool, group, settings)
+            while group := list(itertools.islice(requests, 2 * self._streams * _batch_items(num))):
+                current = self._start(pool, group, num)
                 yield from previous
                 previous = current
             yield from previous
 
-    def _start(
-        self, pool: ThreadPoolExecutor, group: list[Item | UserError], settings: WriteSettings
-    ) -> Iterator[Result]:
+    def _start(self, pool: ThreadPoolExecutor, group: list[Request | Result], num: int) -> Iterator[Result]:
         """Items with equally many keywords share a batch, which spares it padding. The slowest batch starts first."""
         order = sorted(range(len(group)), key=lambda index: -_size(group[index]))
-        size = min(math.ceil(len(group) / self._streams), _batch_items(settings))
+        size = min(math.ceil(len(group) / self._streams), _batch_items(num))
         batches = [
-            pool.submit(self._results, [group[index] for index in order[start : start + size]], settings)
+            pool.submit(self._results, [group[index] for index in order[start : start + size]], num)
             for start in range(0, len(group), size)
         ]
         places = sorted(range(len(group)), key=order.__getitem__)
         return (batches[place // size].result()[place % size] for place in places)
 
-    def _results(self, items: Sequence[Item | UserError], settings: WriteSettings) -> list[Result]:
-        requests = [Request.of(item, settings.order == "free") for item in items if isinstance(item, Item)]
-        answers = iter(distinct_answers(self._backend, requests, settings) if requests else ())
-        return [
-            _result(next(answers), settings.num) if isinstance(item, Item) else Result([], f"{ERROR}{item}")
-            for item in items
-        ]
+    def _results(self, batch: Sequence[Request | Result], num: int) -> list[Result]:
+        requests = [each for each in batch if isinstance(each, Request)]
+        answers = iter(distinct_answers(self._backend, requests, num) if requests else ())
+        return [_result(next(answers), num) if isinstance(each, Request) else each for each in batch]
 
 
-def _batch_items(settings: WriteSettings) -> int:
-    return max(_BATCH_TEXTS // settings.num, 1)
+def write_settings(options: Mapping[str, Any]) -> WriteSettings:
+    """`avoid` may be a list or a set too."""
+    avoid = options.get("avoid")
+    return WriteSettings(
+        **{**options, "avoid": join_keywords(as_keywords([*avoid] if isinstance(avoid, Set) else avoid))}
+    )
+
+
+def refusal(problem: str) -> UserError:
+    if problem in (EMPTY, TOO_MANY, TOO_LONG):
+        return UserError(f"The request has {problem}: give 1 to {MAX_KEYWORDS} short keywords, or context.")
+    return UserError(f"There is no text for this request: {problem}.")
+
+
+def _batch_items(num: int) -> int:
+    return max(_BATCH_TEXTS // num, 1)
 
 
 def _result(answers: Sequence[Answer], wanted: int) -> Result:
@@ -105,18 +120,14 @@ def _result(answers: Sequence[Answer], wanted: int) -> Result:
     return Result(texts, status)
 
 
-def refusal(problem: str) -> UserError:
-    return UserError(f"The request has {problem}: give 1 to {MAX_KEYWORDS} short keywords, or context.")
-
-
-def _as_item(item: ItemLike) -> Item | UserError:
+def _as_request(item: ItemLike, settings: WriteSettings) -> Request | Result:
     try:
         if isinstance(item, Mapping):
-            return Item(item.get("keywords", ()), item.get("context", ()))
-        return item if isinstance(item, Item) else Item(item)
+            item = Item(item.get("keywords", ()), item.get("context", ()))
+        return Request.of(item if isinstance(item, Item) else Item(item), settings)
     except UserError as error:
-        return error
+        return Result([], f"{ERROR}{error}")
 
 
-def _size(item: Item | UserError) -> int:
-    return len(item.keywords + item.context) if isinstance(item, Item) else 0
+def _size(request: Request | Result) -> int:
+    return request.keywords.count(BAR) + request.context.count(BAR) if isinstance(request, Request) else 0

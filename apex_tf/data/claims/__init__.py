@@ -1,0 +1,1 @@
+"""What a text claims, and training texts that claim nothing beyond their requests."""

@@ -1,0 +1,124 @@
+"""Which words of a text state a fact, and so need the request's backing."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, KINDS, NUMBER, ORDINARY, UNIT, holds, plain
+from apex_tf.data.items import Item, split_label
+from apex_tf.data.scripts import UNSPACED, has_unspaced
+
+LONGEST_TERM = 4  # Units. A longer name is known by its beginning.
+VALUE, OTHER = "value", "other"  # Kinds: a value from the training data, and a word that is merely not ordinary.
+
+_LETTERS = f"[^\\W_{UNSPACED}]+"
+# What a reader takes as one word: 4.5-oz, £20, 100%, men's, cotton/linen.
+_WORD = re.compile(
+    f"[{UNSPACED}]|[$£€]?{_LETTERS}(?:(?:[-'’/]|(?<=[0-9])[.,](?=[0-9])){_LETTERS})*(?:(?<=[0-9])[%°\"])?"
+)
+_ENGLISH_SHARE = 0.1  # Of a catalogue's words, that are ordinary English ones.
+_SAMPLE = 20_000  # Texts.
+
+
+class Claim(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A number, a built-in term or one of `values` is a fact. If `strict`, so is any word that is not ordinary."""
+
+    values: Sequence[str] = ()  # `plain`
+    strict: bool = False
+
+    @classmethod
+    def learn(cls, items: Sequence[Item], is_catalogue: bool) -> Self:
+        """A value is a fact if texts mostly use it when their request does, which ONLY, the brand, fails."""
+        sample = items[:: len(items) // _SAMPLE + 1]
+        texts = [UNIT.findall(item.text.lower()) for item in sample]
+        ordinary = sum(unit in ORDINARY for units in texts for unit in units)
+        strict = is_catalogue and ordinary >= _ENGLISH_SHARE * sum(map(len, texts))
+        entries = map(split_label, {entry for item in items for entry in item.keywords + item.context})
+        # Where every rare word is a fact anyway, the values only serve to tell brands from the rest.
+        candidates = {
+            _term(plain(value)) for label, value in entries if label == BRAND or has_unspaced(value) or not strict
+        }
+        candidates = {term for term in candidates if len(term) > 1 and not ORDINARY.issuperset(term.split())}
+        used, backed = Counter[str](), Counter[str]()
+        for item, units in zip(sample, texts, strict=True):
+            request = plain(" ".join(item.keywords + item.context))
+            for term in candidates.intersection(_runs(units)):
+                used[term] += 1
+                backed[term] += holds(request, term)
+        return cls(sorted(term for term in candidates if 2 * backed[term] >= used[term]), strict)
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """Each term's kind. "Women" is none, except where every word is: prose is full of people."""
+        return dict.fromkeys(self.values, VALUE) | {term: kind for term, kind in KINDS.items() if kind != AUDIENCE}
+
+    def claims(self, text: str) -> list[Claim]:
+        """In the text's order and without overlap, each as whole words."""
+        units = list(map(str.lower, UNIT.findall(text)))
+        found: list[tuple[int, int, str]] = []
+        for index, unit in enumerate(units):
+            if (self.strict or unit in self._openings or not unit.isalpha()) and (not found or index >= found[-1][1]):
+                length, kind = self._longest_at(units, index)
+                found += [(index, index + length, kind)] if kind else []
+        if not found:
+            return []
+        spans = [match.span() for match in UNIT.finditer(text)]
+        return list(_as_whole_words(text, [Claim(spans[a][0], spans[b - 1][1], kind) for a, b, kind in found]))
+
+    def unsupported(self, text: str, given: Iterable[str], kinds: Collection[str] | None = None) -> list[str]:
+        """The claims of `text` that hold a unit which the `given` values lack."""
+        backing = set(UNIT.findall(" ".join(given).lower()))
+        claims = (text[start:end] for start, end, kind in self.claims(text) if kinds is None or kind in kinds)
+        return [claim for claim in claims if not backing.issuperset(plain(claim).split())]
+
+    @cached_property
+    def _openings(self) -> set[str]:
+        return {term.partition(" ")[0] for term in self.terms}
+
+    def _longest_at(self, units: list[str], index: int) -> tuple[int, str | None]:
+        unit = units[index]
+        for length in range(min(LONGEST_TERM, len(units) - index) if unit in self._openings else 1, 0, -1):
+            if kind := self.terms.get(" ".join(units[index : index + length])):
+                return length, kind
+        if not unit.isalpha():
+            return 1, NUMBER
+        return 1, OTHER if self.strict and unit not in ORDINARY and not has_unspaced(unit) else None
+
+
+def _term(value: str) -> str:
+    return " ".join(value.split()[:LONGEST_TERM])
+
+
+def _runs(units: Sequence[str]) -> Iterator[str]:
+    for length in range(1, LONGEST_TERM + 1):
+        yield from map(" ".join, zip(*(units[start:] for start in range(length)), strict=False))
+
+
+def _as_whole_words(text: str, claims: list[Claim]) -> Iterator[Claim]:
+    """Widens each claim to the words that it touches. "Gold-toned" has the kind of its first known part."""
+    words = _WORD.finditer(text)
+    word, last = next(words), None
+    for start, end, kind in claims:
+        while word.end() <= start:
+            word = next(words)
+        start = word.start()
+        while word.end() < end:
+            word = next(words)
+        if last and start < last.end:
+            last = Claim(last.start, word.end(), kind if last.kind == OTHER else last.kind)
+            continue
+        if last:
+            yield last
+        last = Claim(start, word.end(), kind)
+    if last:
+        yield last

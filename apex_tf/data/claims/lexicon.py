@@ -1,0 +1,63 @@
+"""The built-in word lists, and the units by which words are compared."""
+
+import re
+import tomllib
+from collections import defaultdict
+from importlib import resources
+from typing import Any
+
+from apex_tf.data.scripts import UNSPACED
+
+UNIT = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")  # A word, or one character of a script without spaces.
+COLOR, MATERIAL, AUDIENCE, NUMBER, ORIGIN = "color", "material", "audience", "number", "origin"  # Kinds of facts.
+PRODUCT, PRODUCTS, PACK, FEATURE, BRAND = "product", "products", "pack", "feature", "brand"  # Labels, as kinds are too.
+
+
+def plain(text: str) -> str:
+    """The text's units in lower case, with a space between each two: "Off-White" is "off white"."""
+    return " ".join(UNIT.findall(text.lower()))
+
+
+def holds(text: str, phrase: str) -> bool:
+    """Whether one `plain` string occurs in another as whole units."""
+    return f" {phrase} " in f" {text} "
+
+
+def is_plural(phrase: str) -> bool:
+    """Of an English noun phrase, whose head comes before any preposition."""
+    head = re.split(r" (?:with|for|in|by|of) ", phrase.lower())[0]
+    return bool(re.search(r"[^\W\d_]{2}(?<![su])(?<!canva)(?<!len)(?<!tenni)s$", head))
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _with_s(word: str) -> str:
+    return re.sub("([^aeiou])y$", r"\1ie", re.sub("(s|x|ch|sh|go)$", r"\1e", word)) + "s"
+
+
+def _with_ending(verb: str, ending: str) -> set[str]:
+    return {verb + ending, verb.removesuffix("e") + ending, verb + verb[-1] + ending}
+
+
+def _facts() -> tuple[dict[str, str], dict[str, set[str]]]:
+    kinds, families = {}, defaultdict(set)
+    for kind, groups in _read("facts").items():
+        for family, words in groups.items():
+            for term in map(plain, words.split()):
+                for form in (term, _with_s(term)) if term.isascii() else (term,):
+                    kinds[form] = kind
+                    families[form].add(family)
+    return kinds, dict(families)
+
+
+KINDS, FAMILIES = _facts()  # Of each `plain` term.
+
+_lists = {name: frozenset(words.split()) for name, words in _read("ordinary").items()}
+FUNCTION_WORDS, VERBS = _lists["function"], _lists["verbs"]
+FINITE_VERBS = _lists["finite"] | set(map(_with_s, VERBS))
+PARTICIPLES = _lists["participles"].union(*(_with_ending(verb, "ed") for verb in VERBS))
+GERUNDS = frozenset[str]().union(*(_with_ending(verb, "ing") for verb in VERBS))
+NOUNS = _lists["nouns"] | set(map(_with_s, _lists["nouns"]))
+ORDINARY = FINITE_VERBS.union(PARTICIPLES, GERUNDS, NOUNS, *_lists.values()) - set(KINDS)

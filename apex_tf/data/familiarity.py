@@ -1,0 +1,24 @@
+"""Whether a model has met a keyword's like. The last word decides, as it says what a thing is."""
+
+import re
+from collections.abc import Iterable
+
+from apex_tf.data.claims.lexicon import PRODUCT, PRODUCTS
+from apex_tf.data.items import Item, split_label
+from apex_tf.data.labels import Labels
+from apex_tf.data.scripts import UNSPACED
+
+_LETTERS = "a-zà-ӿ"
+# Of a keyword in lower case, for Python's `re` and RE2 alike. Group 1 is empty where there is no word.
+ENDING = f"^.*?([{UNSPACED}]{{1,2}}|[{_LETTERS}]+?|)s?[^{_LETTERS}{UNSPACED}]*$"
+PRODUCT_LABELS = (PRODUCT, PRODUCTS)
+AS_PRODUCT = "="  # Marks an ending that named a product: a shop with sofa covers may have no sofas.
+
+
+def familiar_endings(items: Iterable[Item], labels: Labels) -> list[str]:
+    endings = {"", AS_PRODUCT}
+    for entry in {entry for item in items for entry in item.keywords + item.context}:
+        label, value = split_label(entry, labels.ids)
+        ending = re.sub(ENDING, r"\1", value.lower(), count=1)
+        endings |= {ending, AS_PRODUCT * (label in PRODUCT_LABELS) + ending}
+    return sorted(endings)

@@ -1,0 +1,1 @@
+"""A shop's export as products, and each product as a request."""

@@ -1,0 +1,1 @@
+"""Files as rows of named cells, streamed in and written back."""

@@ -1,0 +1,159 @@
+"""Decodes, checks the finished texts, and decodes again for the rows that fail."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from apex_tf.config import RepeatSettings
+from apex_tf.data.batches import CONTEXT
+from apex_tf.data.vocabulary import END, PAD
+from apex_tf.decoding import guards
+from apex_tf.decoding.guards import Avoided, FactGuard, Faults
+from apex_tf.decoding.interface import Decoder
+from apex_tf.decoding.loop import Decoded, Job, decode, growable
+from apex_tf.decoding.rules import Strain
+from apex_tf.decoding.slots import keyword_of
+from apex_tf.layers import randomness
+from apex_tf.serving import protocol
+from apex_tf.serving.parsing import first_failure
+from apex_tf.serving.rendering import Rendered, as_units, joined, render
+
+ATTEMPTS = 10
+_FIRST_BAN = 2  # Another sample reads better than a text with a word knocked out of it, so bans wait.
+_RETRY_DIVERSITY, _WIDENING = 0.6, 0.06  # Of the second attempt, and what each further one adds.
+_SHRINKING = 0.85  # Of the room that the model is told, after a text that was too long.
+
+
+class Wanted(NamedTuple):
+    """One request a row."""
+
+    job: Job
+    values: tf.Tensor  # [row, keyword]
+    spaced: tf.Tensor  # [row]; all the values, as the guards read them
+    avoided: Avoided
+    max_chars: tf.Tensor  # [row]
+    guarded: tf.Tensor  # [row]
+
+
+class Written(NamedTuple):
+    text: tf.Tensor  # [row]
+    status: tf.Tensor  # [row]
+    score: tf.Tensor  # [row]
+
+
+class _Verdict(NamedTuple):
+    written: Written
+    failed: tf.Tensor  # [row]
+    too_long: tf.Tensor  # [row]
+    banned: tf.Tensor  # [row, time]
+
+
+def write_checked(decoder: Decoder, guard: FactGuard, repeats: RepeatSettings, wanted: Wanted) -> Written:
+    """A row without keywords gets an empty text. One that fails every attempt gets that, and an error status."""
+
+    def attempt(
+        number: tf.Tensor, row: tf.Tensor, now: Wanted, out: Written
+    ) -> tuple[tf.Tensor, tf.Tensor, Wanted, Written]:
+        job = now.job
+        verdict = _judge(decoder, guard, now, decode(decoder, job, repeats))
+        out = Written(
+            *(
+                tf.tensor_scatter_nd_update(old, row[:, None], new)
+                for old, new in zip(out, verdict.written, strict=True)
+            )
+        )
+        told = tf.cast(tf.cast(job.brief.max_chars, tf.float32) * _SHRINKING, tf.int32) + 1
+        job = job._replace(
+            brief=job.brief._replace(max_chars=tf.where(verdict.too_long[:, None], told, job.brief.max_chars)),
+            diversity=tf.maximum(job.diversity, _RETRY_DIVERSITY + _WIDENING * tf.cast(number, tf.float32)),
+            seed=randomness.derive(job.seed, 2),
+            banned=tf.concat([job.banned, verdict.banned * tf.cast(number >= _FIRST_BAN, tf.int32)], 1),
+        )
+        return number + 1, *_rows_where(verdict.failed, (row, now._replace(job=job))), out
+
+    rows = tf.shape(wanted.guarded)
+    asking = tf.reduce_any(wanted.job.keywords.owner > 0, 1)
+    blank = Written(tf.fill(rows, ""), tf.fill(rows, ""), tf.zeros(rows))
+    first = (tf.constant(0), *_rows_where(asking, (tf.range(rows[0]), wanted)), blank)
+    return tf.while_loop(
+        lambda number, row, now, out: (number < ATTEMPTS) & (tf.size(row) > 0),
+        attempt,
+        first,
+        shape_invariants=tf.nest.map_structure(growable, first),
+        parallel_iterations=1,
+    )[-1]
+
+
+def _rows_where(chosen: tf.Tensor, nest: tuple[tf.Tensor, Wanted]) -> tuple[tf.Tensor, Wanted]:
+    rows = tf.where(chosen)[:, 0]
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
+
+
+def _judge(decoder: Decoder, guard: FactGuard, wanted: Wanted, decoded: Decoded) -> _Verdict:
+    """A text that fails late keeps its first sentences, if they hold every keyword: a short true text will do."""
+    vocabulary, is_reason = decoder.language.vocabulary, wanted.job.brief.is_reason[:, 0] > 0
+    rendered = render(decoded.tokens, wanted.values, vocabulary)
+    tokens, time = rendered.tokens, tf.range(tf.shape(rendered.tokens)[1])
+    keyword = keyword_of(tokens, vocabulary.size)
+    is_required = (keyword >= 0) & (
+        tf.gather(wanted.job.keywords.order, tf.maximum(keyword, 0), batch_dims=1) != CONTEXT
+    )
+
+    def search() -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        text = as_units(rendered, vocabulary)
+        invented = guard.invented(text, wanted.spaced, wanted.guarded)
+        avoided = guards.avoided_in(text.units, text.units.source, wanted.avoided)
+        faults = Faults(*(tf.concat(pair, 0) for pair in zip(invented, avoided, strict=True)))
+        banned = tf.where(guards.to_ban(text, faults, ~is_required), tokens, PAD)
+        return guards.first_fault(text, invented), guards.first_fault(text, avoided), banned
+
+    clean = tf.fill(tf.shape(is_reason), tf.int32.max)
+    is_checked = tf.reduce_any(wanted.guarded) | tf.reduce_any(wanted.avoided.keys != 0)
+    invented, avoided, banned = tf.cond(is_checked, search, lambda: (clean, clean, tf.zeros_like(tokens)))
+
+    # The positions after which the text may end, as each rule has its say.
+    is_last = time == tf.reduce_sum(tf.cast((tokens != PAD) & (tokens != END), tf.int32), 1, keepdims=True) - 1
+    ended, is_limited = tf.reduce_any(tokens == END, 1), wanted.max_chars > 0
+    any_end = ~(is_limited | is_reason) | (ended & (not decoder.language.closes_sentences))
+    ends = (rendered.closes_sentence | (is_last & any_end[:, None])) & (time >= _last_needed(keyword, is_required))
+    sentences_before = tf.cumsum(tf.cast(rendered.closes_sentence, tf.int32), 1, exclusive=True)
+    in_style = ends & ((sentences_before == 0) | ~is_reason[:, None])
+    fitting = in_style & ((_lengths(rendered) <= wanted.max_chars[:, None]) | ~is_limited[:, None])
+    avoiding = fitting & (time < avoided[:, None])
+    true = avoiding & (time < invented[:, None])
+    cut = tf.reduce_max(tf.where(true, time, -1), 1)
+
+    def none(positions: tf.Tensor) -> tf.Tensor:
+        return ~tf.reduce_any(positions, 1)
+
+    strain = Strain(*tf.unstack(decoded.strain > 0, axis=1))
+    is_whole = tf.reduce_any(true & is_last, 1)
+    status = first_failure(
+        [
+            (none(in_style) & is_reason, protocol.ERROR + protocol.NO_REASON),
+            (none(fitting) & is_limited, protocol.ERROR + protocol.CANNOT_FIT),
+            (none(fitting), protocol.ERROR + protocol.NO_TEXT),
+            (none(avoiding), protocol.ERROR + protocol.NOT_AVOIDED),
+            (none(true), protocol.ERROR + protocol.INVENTED),
+            (strain.forced, protocol.FORCED),
+            (~ended & is_whole, protocol.CUT),
+            (strain.held, protocol.HELD),
+        ],
+        otherwise=protocol.OK if decoder.slots else protocol.UNCHECKED,
+    )
+    text = joined(tf.where(time <= cut[:, None], rendered.parts, ""))
+    return _Verdict(Written(text, status, decoded.log_probability), cut < 0, none(fitting) & is_limited, banned)
+
+
+def _last_needed(keyword: tf.Tensor, is_required: tf.Tensor) -> tf.Tensor:
+    """[row, 1]; the position at which the last of the keywords is first mentioned."""
+    cells = tf.cast(tf.where(is_required), tf.int32)
+    mentioned, which = tf.unique(cells[:, 0] * 256 + tf.gather_nd(keyword, cells))
+    first = tf.math.unsorted_segment_min(cells[:, 1], which, tf.size(mentioned))
+    return tf.math.unsorted_segment_max(first, mentioned // 256, tf.shape(keyword)[0])[:, None]
+
+
+def _lengths(rendered: Rendered) -> tf.Tensor:
+    """[row, time]; of the text up to each token, without the space that it opens with."""
+    opening_space = tf.cast(tf.strings.regex_full_match(rendered.parts[:, :1], " .*"), tf.int32)
+    return tf.cumsum(tf.strings.length(rendered.parts, "UTF8_CHAR"), 1) - opening_space

@@ -1,0 +1,1 @@
+"""A text for each product of a file, in constant memory and resumably."""
