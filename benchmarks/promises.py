@@ -6,7 +6,7 @@ from pathlib import Path
 from absl import app, flags
 
 from apex_tf import Item, Writer
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 from apex_tf.data.vocabulary import PLACEHOLDER
 from apex_tf.evaluation.metrics import holds_in_order
 from apex_tf.folder import ModelFolder
@@ -21,7 +21,7 @@ UNSEEN = ["Zörblatt & Søn", "Q'xotl", "iPhone 17", "🧵", "👩‍🔧 kit", 
 def main(_: list[str]) -> None:
     folder, writer, rng = ModelFolder.open(MODEL.value), Writer.load(MODEL.value), random.Random(0)
     labels = folder.labels()
-    items = labels.requests(read_items(Path(DATA.value), folder.config(), need_text=False))
+    items = labels.requests(read_items(Path(DATA.value), folder.config()))
 
     known = sorted({entry for item in items for entry in item.keywords + item.context})
     requests = [Item(rng.choices(known + UNSEEN * (len(known) // 30 + 1), k=1 + row % 50)) for row in range(ROWS.value)]

@@ -16,9 +16,10 @@ import tensorflow as tf
 from absl import app, flags
 from timing import Work, best_setting, compare
 
+from apex_tf.data.claims.lessons import Lesson
 from apex_tf.data.corpus import Corpus, Language
 from apex_tf.data.examples import Examples, align
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 from apex_tf.data.vocabulary import SLOT, START
 from apex_tf.models.apex import Apex
 from apex_tf.training import precision
@@ -118,7 +119,7 @@ def stock(
 def main(_: list[str]) -> None:
     tf.get_logger().setLevel("ERROR")  # Each bucket is traced, on purpose.
     config = TrainConfig.preset(PRESET.value)
-    corpus = Corpus.split(read_items(Path(DATA.value), config, need_text=True), config.validation_share)
+    corpus = Corpus.split(read_items(Path(DATA.value), config), config.validation_share)
     language, batches = corpus.prepare(config)
     dtype = precision.resolve(config.precision)
     with precision.layers_in(dtype):
@@ -135,7 +136,7 @@ def main(_: list[str]) -> None:
         return texts
 
     examples = Examples.encode(
-        [align(item, corpus.labels, config.slots) for item in corpus.training], language.vocabulary
+        [align(Lesson(item), corpus.labels, config.slots) for item in corpus.training], language.vocabulary
     )
     size = round(len(examples) / batches.steps_per_epoch)
     settings = {

@@ -18,8 +18,9 @@ from ctranslate2.specs import attention_spec, common_spec, transformer_spec
 from timing import Work, best_setting, compare
 
 from apex_tf import Item, TrainConfig, Writer
+from apex_tf.data.claims.lessons import Lesson
 from apex_tf.data.examples import Examples, align
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 from apex_tf.folder import ModelFolder
 
 DATA = flags.DEFINE_string("data", None, "A file of items to write for.", required=True)
@@ -93,13 +94,13 @@ def peer(config: TrainConfig, proto: bytes, compute_type: str, items: list[Item]
 def main(_: list[str]) -> None:
     folder = ModelFolder.open(MODEL.value)
     config, language, writer = folder.config(), folder.language(), Writer.load(MODEL.value)
-    requests = language.labels.requests(read_items(Path(DATA.value), config, need_text=False))
+    requests = language.labels.requests(read_items(Path(DATA.value), config))
     items = list(itertools.islice(itertools.cycle(dict.fromkeys(requests)), ROWS.value))
 
     results = writer.write_many(items, order="free")
     written = [Item(item.keywords, item.context, result.text) for item, result in zip(items, results, strict=True)]
     lengths = Examples.encode(
-        [align(item, language.labels, config.slots) for item in written], language.vocabulary
+        [align(Lesson(item), language.labels, config.slots) for item in written], language.vocabulary
     ).lengths
     print(f"Our texts take {lengths.mean():.1f} steps on average.")
     proto, steps = language.vocabulary.proto, round(lengths.mean())

@@ -1,3 +1,5 @@
+import csv
+import random
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import settings
 import apex_tf
 from apex_tf.cli.main import run
 from apex_tf.data.corpus import Corpus
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -51,7 +53,7 @@ def tiny(catalog):
 
 @pytest.fixture(scope="session")
 def corpus(tiny, catalog):
-    return Corpus.split(read_items(catalog, tiny(), need_text=True), 0.03)
+    return Corpus.split(read_items(catalog, tiny()), 0.03)
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +67,39 @@ def trained(tiny, tmp_path_factory):
 @pytest.fixture(scope="session")
 def writer(trained):
     return apex_tf.Writer.load(trained.model_dir)
+
+
+@pytest.fixture(scope="session")
+def shop_catalog(tmp_path_factory):
+    """An export with titles and captions, whose texts state much that no other column does."""
+    rng, path = random.Random(0), tmp_path_factory.mktemp("shop") / "export.csv"
+    with path.open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(
+            ["Product_ID", "Product_Name", "Product_Brand", "Gender", "Price", "Description", "Primary_Color"]
+        )
+        for number in range(700):
+            brand, who = rng.choice(["Velox", "Nora Bram", "AND", "Quilo"]), rng.choice(["Men", "Women"])
+            color, pattern = rng.choice(["Navy", "Black", "Olive Green", "White"]), rng.choice(["Printed", "Solid"])
+            thing, fit = rng.choice(["Shirt", "Jacket", "Trousers", "Kurta"]), rng.choice(["Slim Fit ", "", ""])
+            features = rng.sample(["spread collar", "long sleeves", "curved hem", "2 pockets", "zip closure"], 3)
+            text = f"{color} {pattern.lower()} {thing.lower()}, has {', '.join(features)}Warranty: 1 year"
+            title = f"{brand} {who} {color} {fit}{pattern} {thing}"
+            rows.writerow([f"{number:05}", title, brand, who, 999, text, rng.choice([color.split()[-1], "Red"])])
+    return path
+
+
+@pytest.fixture(scope="session")
+def shop(tiny, shop_catalog, tmp_path_factory):
+    """The folder of a model of that export."""
+    config = tiny(data=shop_catalog, model_dir=tmp_path_factory.mktemp("shop_model"), train_steps=700, batch_size=48)
+    apex_tf.train(config)
+    return config.model_dir
+
+
+@pytest.fixture(scope="session")
+def shop_writer(shop):
+    return apex_tf.Writer.load(shop)
 
 
 @pytest.fixture

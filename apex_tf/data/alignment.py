@@ -23,10 +23,9 @@ def find_mentions(text: str, keywords: Sequence[str]) -> list[Mention]:
     folded, taken = _fold(text), bytearray(len(text))
     mentions = []
     for index in sorted(range(len(keywords)), key=lambda index: -len(keywords[index])):
-        keyword = _fold(" ".join(keywords[index].split()) or keywords[index])
-        within = folded
-        if keyword in FUNCTION_WORDS and keyword != keywords[index]:
-            keyword, within = keywords[index], text
+        typed = " ".join(keywords[index].split()) or keywords[index]
+        is_exact = not typed.islower() and typed.lower() in FUNCTION_WORDS
+        keyword, within = (typed, text) if is_exact else (_fold(typed), folded)
         start = within.find(keyword)
         while start >= 0:
             end = start + len(keyword)

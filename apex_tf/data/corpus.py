@@ -11,7 +11,8 @@ import numpy as np
 from apex_tf.config import MAX_LENGTH, DataSettings
 from apex_tf.data.batches import Batches
 from apex_tf.data.claims.facts import Facts
-from apex_tf.data.claims.lessons import Lesson, Teacher
+from apex_tf.data.claims.lessons import Lesson
+from apex_tf.data.claims.teacher import Teacher
 from apex_tf.data.examples import Examples, align
 from apex_tf.data.familiarity import familiar_endings
 from apex_tf.data.items import Item, wording
@@ -40,6 +41,7 @@ class Language:
     habits: Habits | None  # If the data was a catalogue.
     familiar: Sequence[str]  # How the training keywords end.
     closes_sentences: bool  # Whether texts usually end with a full stop or the like.
+    mentions_again: bool  # Whether texts come back to a keyword often enough for the model to learn when.
 
     def batches(self, items: Sequence[Item], settings: DataSettings) -> Batches:
         lessons = _lessons(items, self.facts, self.habits, settings)
@@ -104,6 +106,7 @@ class Corpus:
             habits=self.habits,
             familiar=familiar_endings(items, labels),
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
+            mentions_again=sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
         )
         if cut := int((examples.lengths > language.max_length).sum()):
             log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)

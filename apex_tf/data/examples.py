@@ -35,6 +35,10 @@ class Aligned(NamedTuple):
     chars: int
     is_reason: bool
 
+    @property
+    def mentions(self) -> int:
+        return sum(isinstance(part, int) for part in self.parts)
+
     def fragments(self) -> Iterator[str]:
         """All that the vocabulary has to spell."""
         yield from self.spellings

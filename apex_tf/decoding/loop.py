@@ -75,6 +75,8 @@ def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
         logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
         forced = tf.zeros_like(now.active)
         if decoder.slots:
+            if not decoder.language.mentions_again:
+                progress = progress._replace(allowed=progress.allowed & ~now.placed)
             logits, forced = keep_turns(logits, progress, now.limit - position)
         token, log_probability, best_logit = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
         strain = Strain(forced, held=wish_to_end > best_logit)

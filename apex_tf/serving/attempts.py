@@ -18,9 +18,10 @@ from apex_tf.serving import protocol
 from apex_tf.serving.parsing import first_failure
 from apex_tf.serving.rendering import Rendered, as_units, joined, render
 
-ATTEMPTS = 10
-_FIRST_BAN = 2  # Another sample reads better than a text with a word knocked out of it, so bans wait.
-_RETRY_DIVERSITY, _WIDENING = 0.6, 0.06  # Of the second attempt, and what each further one adds.
+ATTEMPTS = 12
+_BARE = 3  # From this attempt on, a text that is too long or cannot avoid a word goes without its context.
+_FIRST_BAN = 6  # Another sample reads better than a text with a word knocked out of it, so bans wait.
+_RETRY_DIVERSITY, _WIDENING = 0.7, 0.04  # Of the second attempt, and what each further one adds.
 _SHRINKING = 0.85  # Of the room that the model is told, after a text that was too long.
 
 
@@ -45,6 +46,7 @@ class _Verdict(NamedTuple):
     written: Written
     failed: tf.Tensor  # [row]
     too_long: tf.Tensor  # [row]
+    is_cramped: tf.Tensor  # [row]; by the user's limits, not by facts
     banned: tf.Tensor  # [row, time]
 
 
@@ -63,11 +65,14 @@ def write_checked(decoder: Decoder, guard: FactGuard, repeats: RepeatSettings, w
             )
         )
         told = tf.cast(tf.cast(job.brief.max_chars, tf.float32) * _SHRINKING, tf.int32) + 1
+        is_keyword = job.keywords.order != CONTEXT
+        bare = verdict.is_cramped & tf.reduce_any(is_keyword, 1) & (number + 1 >= _BARE)
         job = job._replace(
+            keywords=job.keywords._replace(owner=tf.where(bare[:, None] & ~is_keyword, 0, job.keywords.owner)),
             brief=job.brief._replace(max_chars=tf.where(verdict.too_long[:, None], told, job.brief.max_chars)),
             diversity=tf.maximum(job.diversity, _RETRY_DIVERSITY + _WIDENING * tf.cast(number, tf.float32)),
             seed=randomness.derive(job.seed, 2),
-            banned=tf.concat([job.banned, verdict.banned * tf.cast(number >= _FIRST_BAN, tf.int32)], 1),
+            banned=tf.concat([job.banned, verdict.banned * tf.cast(number + 1 >= _FIRST_BAN, tf.int32)], 1),
         )
         return number + 1, *_rows_where(verdict.failed, (row, now._replace(job=job))), out
 
@@ -136,13 +141,16 @@ def _judge(decoder: Decoder, guard: FactGuard, wanted: Wanted, decoded: Decoded)
             (none(avoiding), protocol.ERROR + protocol.NOT_AVOIDED),
             (none(true), protocol.ERROR + protocol.INVENTED),
             (strain.forced, protocol.FORCED),
+            (tf.reduce_any(wanted.job.banned != PAD, 1), protocol.BANNED),
             (~ended & is_whole, protocol.CUT),
             (strain.held, protocol.HELD),
         ],
         otherwise=protocol.OK if decoder.slots else protocol.UNCHECKED,
     )
     text = joined(tf.where(time <= cut[:, None], rendered.parts, ""))
-    return _Verdict(Written(text, status, decoded.log_probability), cut < 0, none(fitting) & is_limited, banned)
+    return _Verdict(
+        Written(text, status, decoded.log_probability), cut < 0, none(fitting) & is_limited, none(avoiding), banned
+    )
 
 
 def _last_needed(keyword: tf.Tensor, is_required: tf.Tensor) -> tf.Tensor:

@@ -12,6 +12,7 @@ OK = "ok"
 # There is a text, but read it first.
 FORCED = "check: a keyword had to be forced in"
 CUT = "check: the text was cut at the length limit"
+BANNED = "check: the model had to be kept from a word that it wanted"
 HELD = "check: the model would have ended before the last keyword"
 UNCHECKED = "check: this model spells keywords out and may drop or reorder them"
 UNFAMILIAR = "check: the keywords are unlike those that the model was trained on"

@@ -43,9 +43,14 @@ def test_write_adds_columns_to_a_file_and_keeps_every_cell(cli, trained, writer,
     assert cli("write", *flags, f"--output={tmp_path}/out.csv")[0] == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         header, good, empty, formula = csv.reader(file, delimiter=";")
-    assert header == ["sku", "Keywords", "generated", "generated_2", "generated_status"]
-    assert good == ["007", "product=coat, material=silk", *writer.write("product=coat | material=silk", num=2), "ok"]
-    assert empty == ["008", "", "", "", "error: no keyword and no context"]
+    assert header == ["sku", "Keywords", "generated", "generated_2", "generated_status", "generated_request"]
+    assert good[:-1] == [
+        "007",
+        "product=coat, material=silk",
+        *writer.write("product=coat | material=silk", num=2),
+        "ok",
+    ]
+    assert empty[:-1] == ["008", "", "", "", "error: no keyword and no context"]
     assert all("=1+1" in text and not text.startswith("=") for text in formula[2:4])
 
     assert cli("write", *flags, f"--output={tmp_path}/out.jsonl")[0] == 0
@@ -61,6 +66,7 @@ def test_evaluate_reports_every_measure(cli, trained, catalog, tmp_path):
     assert (status, report["rows"], report["order_accuracy"], report["order_accuracy_shuffled"]) == (0, 51, 1, 1)
     assert report["inputs"] == len({row.split(",")[0] for row in rows[:50]})
     assert 15 < report["bleu"] < report["rouge_l"] < 100
+    assert report["invented_share"] == report["unsupported_share"] == report["refused_share"] == 0
     assert 0 < report["dis_1"] < report["dis_2"]
     assert report["forced_share"] < 0.2
     assert report["kl"] == pytest.approx(trained.kl_target, rel=0.5)
@@ -90,6 +96,7 @@ def test_export_adds_a_version_that_replaces_a_damaged_one(cli, trained, writer,
         ("write --model_dir=. --keywords=" + "a|" * 51, "more than 50 keywords"),
         ("write --model_dir=. --keywords=relaxed fit", "'fit' belongs to no flag"),
         ("write --model_dir=. --data=a.csv", "--data and --output together"),
+        ("write --model_dir=. --keywords=a --overwrite", "--overwrite is for files"),
         ("evaluate --model_dir=none --data=a.csv", "it does not exist"),
     ],
 )

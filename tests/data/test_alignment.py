@@ -14,6 +14,7 @@ from apex_tf.data.vocabulary import PLACEHOLDER
         ("İİ red", ["red"], [("red", 0)]),
         ("宽松的a字裙", ["a字", "宽松"], [("宽松", 1), ("a字", 0)]),
         ("A men’s polo shirt", ["Men's", "polo\u00a0 shirt"], [("men’s", 0), ("polo shirt", 1)]),
+        ("Only linen and silk by AND", ["AND", "ONLY"], [("AND", 0)]),
         ("From £200", ["£20"], []),
     ],
 )

@@ -11,8 +11,8 @@ from apex_tf import UserError
 from apex_tf.data.batches import ANY_ORDER, CONTEXT
 from apex_tf.data.corpus import Corpus
 from apex_tf.data.items import wording
-from apex_tf.data.layouts import read_items
 from apex_tf.data.packing import Shape, pack
+from apex_tf.data.reading import read_items
 from apex_tf.data.vocabulary import START
 
 
@@ -20,7 +20,7 @@ from apex_tf.data.vocabulary import START
 def split(tmp_path, tiny):
     def split(rows):
         (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"keywords": k, "text": t}) for k, t in rows))
-        return Corpus.split(read_items(tmp_path / "a.jsonl", tiny(), need_text=True), 0.1)
+        return Corpus.split(read_items(tmp_path / "a.jsonl", tiny()), 0.1)
 
     return split
 
@@ -68,13 +68,18 @@ def test_packing_places_each_text_once_within_the_shape(sizes):
 
 
 def test_batches_spell_their_texts_and_number_keywords_in_the_text_s_order(corpus, tiny):
-    language, batches = corpus.prepare(tiny())
+    language, batches = corpus.prepare(tiny(guards=False, reason_rate=0))
     size, spellings, skeletons = language.vocabulary.size, language.vocabulary.spellings(), Counter()
     for batch in batches.once():
         for row, text in zip(*np.nonzero(batch.texts), strict=True):
             mine = batch.owner[row] == text + 1
             targets = batch.targets[row, mine]
             assert batch.inputs[row, mine].tolist() == [START, *targets[:-1]]
+            chars = [
+                len(spellings[t]) if t < size else batch.keywords.chars[row, (t - size) // 2] + (t - size) % 2
+                for t in targets
+            ]
+            assert batch.brief.max_chars[row, text] == 0 or batch.brief.max_chars[row, text] >= sum(chars) - 1
             mentioned = list(dict.fromkeys((targets[targets >= size] - size) // 2))
             assert set(batch.keywords.owner[row, mentioned]) == {text + 1}
             ranks = [order for order in batch.keywords.order[row, mentioned] if order not in (CONTEXT, ANY_ORDER)]

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 from apex_tf import Item, UserError
 from apex_tf.config import ColumnSettings
 from apex_tf.data.labels import Labels
-from apex_tf.data.layouts import read_items
+from apex_tf.data.layouts import Layout
+from apex_tf.data.reading import read_items
+from apex_tf.data.shop.habits import Habits
 
 CLEAN = 'keywords,text\nlinen | navy,"A linen shirt, in navy."\ncafé | £20,The café costs £20.\n'
 ITEMS = [Item("linen | navy", text="A linen shirt, in navy."), Item("café | £20", text="The café costs £20.")]
@@ -18,7 +21,7 @@ ITEMS = [Item("linen | navy", text="A linen shirt, in navy."), Item("café | £2
 def read(tmp_path):
     def read(content, name="items.csv", encoding="utf-8", **columns):
         (tmp_path / name).write_bytes(content.encode(encoding))
-        return read_items(tmp_path / name, ColumnSettings(**columns), need_text=True)
+        return read_items(tmp_path / name, ColumnSettings(**columns))
 
     return read
 
@@ -77,11 +80,10 @@ def test_named_columns_label_their_values(read):
 
 
 def test_a_model_s_own_columns_serve_for_later_files(tmp_path):
-    (tmp_path / "new.csv").write_text("FABRIC\nsilk\n")
+    (tmp_path / "new.csv").write_text("FABRIC,Title\nsilk,Scarf\n")
     trained = ColumnSettings(text_column="Copy", keyword_columns="Fabric")
-    assert read_items(tmp_path / "new.csv", ColumnSettings(), need_text=False, trained=trained).items == [
-        Item("fabric=silk")
-    ]
+    layout = Layout(tmp_path / "new.csv", ColumnSettings(), need_text=False, trained=trained)
+    assert [layout.asked(record.content, Habits()).item for record in layout.records()] == [Item("fabric=silk")]
 
 
 @given(
@@ -92,7 +94,7 @@ def test_whatever_a_spreadsheet_writes_comes_back(tmp_path_factory, rows, separa
     path = tmp_path_factory.getbasetemp() / "sheet.csv"
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("keywords", "text"), *rows])
-    assert read_items(path, ColumnSettings(), need_text=True).items == [Item(k, text=t) for k, t in rows]
+    assert read_items(path, ColumnSettings()).items == [Item(k, text=t) for k, t in rows]
 
 
 @pytest.mark.parametrize(
@@ -102,22 +104,42 @@ def test_whatever_a_spreadsheet_writes_comes_back(tmp_path_factory, rows, separa
         ("a.csv", "keywords,text\n", "no rows"),
         (
             "a.csv",
-            "Handle,Title,Copy\n1,2,3\n",
-            "no text or description column. It has: Handle, Title, Copy. .*--text_column",
+            "Handle,Title,Blurb\n1,2,3\n",
+            "no text or description column. It has: Handle, Title, Blurb. .*--text_c",
         ),
-        ("a.csv", "Title,Text\n1,2\n", "no keywords column. It has: Title, Text"),
         ("a.csv", "keywords,text,Text\n1,2,3\n", "2 columns called text"),
-        ("a.csv", "keywords,text\na,b\nlinen,Soft, and cool.\n", "line 3, has 3 cells"),
-        ("a.csv", 'keywords,text\na,"open\nb,c\n', "line 2, has a stray quote"),
-        ("a.csv", "mr,ref\nname[A],x\nname[B,y\n", "line 3: mr is not a list of attributes"),
         ("a.csv", "PK\3\4\0\0\0\1\2" * 50, "not a text file"),
-        ("a.jsonl", '{"keywords": "a", "text": "a"}\n{"keywords": \n', "a.jsonl, line 2, is not valid JSON"),
+        ("a.xlsx", "keywords,text\na,b\n", "not a readable Excel workbook"),
+        ("a.xml", "<rss><channel><item><title>A & B</title></item>", "not well-formed XML.* line 1"),
+        ("a.xml", "<rss><channel></channel></rss>", "not a Google Merchant feed"),
         ("a.json", "[{}]", "is one JSON list"),
-        ("a.jsonl", "1\n", "line 1, is not a JSON object"),
-        ("a.jsonl", '{"keywords": {"a": 1}, "text": "a"}', "line 1: keywords holds {'a': 1} where a string"),
-        ("a.jsonl", '{"keywords": "a", "text": "\\ud83d"}', "line 1: text holds half of a character"),
+        ("a.jsonl", "1\n", "line 1, has JSON that is not an object"),
     ],
 )
 def test_a_bad_file_gets_its_place_and_cause(read, name, content, message):
     with pytest.raises(UserError, match=message):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "keywords,text\nlinen,Soft, and cool.\nb,Good.\n", r"more cells than the header .*\(line 2\)"),
+        ("a.csv", 'keywords,text\na,"open\nb,Good.\n', r"a stray quote .*\(line 2\)"),
+        ("a.csv", 'keywords,text\na,"open\nb,"Good."\n', r"a stray quote .*\(line 2\)"),
+        ("a.csv", "mr,ref\nname[A],Good.\nname[B,y\n", r"no list of attributes in mr \(line 3\)"),
+        ("a.jsonl", '{"keywords": \n{"keywords": "a", "text": "Good."}', r"invalid JSON .*\(line 1\)"),
+        ("a.jsonl", '{"keywords": {"a": 1}}\n{"keywords": "a", "text": "Good."}', "a dict in keywords"),
+        ("a.jsonl", '{"keywords": "a", "text": "\\ud83d"}\n{"keywords": "a", "text": "Good."}', "half of a character"),
+    ],
+)
+def test_a_bad_row_is_reported_and_spoils_no_other(read, caplog, name, content, message):
+    assert [item.text for item in read(content, name).items] == ["Good."]
+    assert re.search(message, caplog.text)
+
+
+def test_the_only_accent_of_a_large_file_may_be_on_its_last_row(read):
+    file = read(
+        "keywords,text\n" + "linen,A linen shirt.\n" * 100_000 + "café,The café costs £20.\n", encoding="cp1252"
+    )
+    assert file.items[-1] == Item("café", text="The café costs £20.")

@@ -12,7 +12,7 @@ from apex_tf.config import RepeatSettings
 from apex_tf.data.batches import ANY_ORDER, CONTEXT, Keywords
 from apex_tf.data.vocabulary import END, PAD, RESERVED
 from apex_tf.decoding.interface import Logits
-from apex_tf.decoding.loop import decode
+from apex_tf.decoding.loop import Job, decode
 from apex_tf.decoding.sampler import choose
 
 SIZE, MAX_LENGTH, KEYWORDS, STEPS = 16, 12, 6, 40
@@ -26,13 +26,14 @@ class Scripted:
     language = SimpleNamespace(
         vocabulary=SimpleNamespace(size=SIZE, spellings=lambda: ["word"] * (SIZE - 1) + ["0"]),
         max_length=MAX_LENGTH,
+        mentions_again=True,
         unwritten=sorted(set(range(RESERVED)) - {END}),
     )
 
     def __init__(self, script):
         self.script = script
 
-    def start(self, keywords, deviation):
+    def start(self, keywords, brief, deviation):
         return self.script
 
     def step(self, state, token, position, progress):
@@ -40,22 +41,24 @@ class Scripted:
 
 
 @tf.function(reduce_retracing=True, autograph=False)
-def _decode(script, order, owner, diversity, seeds):
-    return decode(
-        Scripted(script),
-        Keywords(None, None, order, owner),
-        diversity,
-        seeds,
-        RepeatSettings(no_repeat=4, repeat_penalty=2),
-    )
+def _decode(script, order, owner, diversity, seeds, banned):
+    job = Job(Keywords(None, None, order, owner, None), None, diversity, seeds, banned)
+    return decode(Scripted(script), job, RepeatSettings(no_repeat=4, repeat_penalty=2))
 
 
-def run(script, orders, diversity=0.0, seeds=None):
+def run(script, orders, diversity=0.0, seeds=None, banned=PAD):
     order, owner = np.zeros((2, len(orders), KEYWORDS), np.int32)
     for row, values in enumerate(orders):
         order[row, : len(values)], owner[row, : len(values)] = values, 1
     seeds = np.array(seeds or range(len(orders)), np.int32)
-    decoded = _decode(script.astype(np.float32), order, owner, np.full(len(orders), diversity, np.float32), seeds)
+    decoded = _decode(
+        script.astype(np.float32),
+        order,
+        owner,
+        np.full(len(orders), diversity, np.float32),
+        seeds,
+        np.full((len(orders), 1), banned, np.int32),
+    )
     return [[token for token in row if token != PAD] for row in decoded.tokens.numpy()], decoded.strain.numpy().tolist()
 
 
@@ -129,6 +132,12 @@ def test_a_text_ends_only_when_that_is_likelier_than_all_ways_to_go_on():
     script = wanting(WORD, END)
     script[0, 1, WORD + 1 : WORD + 3] = 8.6, 8.5
     assert run(script, [[CONTEXT]])[0] == [[WORD, WORD + 1, END]]
+
+
+def test_a_banned_token_gives_way_to_the_next_best():
+    script = wanting(WORD, END)
+    script[0, 0, WORD + 2] = 5
+    assert run(script, [[CONTEXT]], banned=WORD)[0] == [[WORD + 2, END]]
 
 
 def test_a_row_without_keywords_writes_nothing():

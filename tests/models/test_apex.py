@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from apex_tf.data.batches import Keywords
+from apex_tf.data.batches import Brief, Keywords
 from apex_tf.decoding import slots
 from apex_tf.layers.attention import mask_bias
 from apex_tf.layers.latent import Gaussian
@@ -13,7 +13,7 @@ from apex_tf.models.apex import Apex, _favour_typical
 def model_and_batch(request, tiny, corpus, monkeypatch):
     """Random weights, and a z that is always zero, so that both ways of reading a text get the same one."""
     monkeypatch.setattr(Gaussian, "sample", lambda self, _: tf.zeros_like(self.mean))
-    config = tiny(**request.param, decoder_layers=2, batch_size=4)
+    config = tiny(**request.param, decoder_layers=2, batch_size=4, length_rate=0.7, reason_rate=1)
     language, batches = corpus.prepare(config)
     model = Apex(config, language, config.slots)
     rng = np.random.default_rng(0)
@@ -29,7 +29,8 @@ def surprise_step_by_step(model, batch, row, text):
     shift = 2 * int(np.argmax(mine))
     inputs, targets = (ids[row][batch.owner[row] == text].numpy() for ids in (batch.inputs, batch.targets))
     inputs, targets = (np.where(ids >= size, ids - shift, ids) for ids in (inputs, targets))
-    state, placed, total = model.start(keywords, tf.zeros([1, model.latent_size])), keywords.owner < 0, 0.0
+    brief = Brief(*(field[row, text - 1][None, None] for field in batch.brief))
+    state, placed, total = model.start(keywords, brief, tf.zeros([1, model.latent_size])), keywords.owner < 0, 0.0
     for position, (token, target) in enumerate(zip(inputs, targets, strict=True)):
         placed |= slots.keyword_of(token, size) == tf.range(placed.shape[1])
         progress = slots.progress(keywords.order, keywords.owner > 0, placed)

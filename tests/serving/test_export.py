@@ -82,8 +82,11 @@ def test_the_warm_up_requests_fit_their_signatures(export, meta_graph):
 def test_a_bad_option_fails_its_own_row_only(export):
     rows = [
         Request("coat", diversity=float("nan")),
-        Request("coat", avoid="silk"),
-        Request("coat", seed=-1, diversity=1),
+        Request("coat", style="poem"),
+        Request("coat", max_chars=-1),
+        Request("coat", avoid="a " * 13),
+        Request("coat", avoid="\ud83d"),
+        Request("coat", seed=-1, diversity=1, max_chars=2**62),
     ]
     answers = LoadedModel(export)(rows)
-    assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 2 + [(True, "ok")]
+    assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 5 + [(True, "ok")]

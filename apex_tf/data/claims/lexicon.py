@@ -53,6 +53,10 @@ def _facts() -> tuple[dict[str, str], dict[str, set[str]]]:
 
 
 KINDS, FAMILIES = _facts()  # Of each `plain` term.
+TERMS = {  # The English ones of each kind, as they are spelled.
+    kind: sorted({word.replace("_", " ") for words in groups.values() for word in words.split() if word.isascii()})
+    for kind, groups in _read("facts").items()
+}
 
 _lists = {name: frozenset(words.split()) for name, words in _read("ordinary").items()}
 FUNCTION_WORDS, VERBS = _lists["function"], _lists["verbs"]

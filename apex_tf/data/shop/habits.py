@@ -152,7 +152,7 @@ class Habits:
 def as_reason(item: Item) -> Item:
     """The product and the one thing most worth saying of it."""
     ranks = {"product": 0, "products": 0, FEATURE: 1, MATERIAL: 2}
-    best = sorted(item.keywords[::-1], key=lambda keyword: ranks.get(split_label(keyword)[0], 3))[:2]
+    best = sorted(item.keywords, key=lambda keyword: ranks.get(split_label(keyword)[0], 3))[:2]
     return Item([keyword for keyword in item.keywords if keyword in best]) if best else item
 
 
@@ -179,7 +179,11 @@ def _spellings(products: Sequence[Product]) -> dict[str, str]:
         for sentence in split_sentences(product.description):
             for word in re.findall(r"(?<=[^:] )[A-Za-z][\w'-]*", sentence):
                 seen[word.lower()][word] += 1
-    usual = {}
+    brands: dict[str, set[str]] = defaultdict(set)
+    for product in products:
+        for word in re.findall(r"(?<= )[A-Z][a-z]{2,}\b", product.title):
+            brands[word.lower()].update(value for label, value in product.attributes if label == BRAND)
+    usual = {word: word for word, names in brands.items() if len(names) >= _FEWEST}  # No one brand's name for a thing.
     for word, forms in seen.items():
         common = [form for form, count in forms.most_common() if 10 * count >= forms.total()] or [word]
         best = min(common, key=lambda form: sum(map(str.isupper, form)))

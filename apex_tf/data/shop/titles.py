@@ -4,13 +4,16 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from apex_tf.data.claims.captions import PACK_OF, Parts, product_keyword
+from apex_tf.data.claims.captions import PACK_OF
 from apex_tf.data.claims.lexicon import AUDIENCE, COLOR, FEATURE, KINDS, MATERIAL, ORDINARY, ORIGIN, PACK, plain
+from apex_tf.data.claims.parts import Parts, product_keyword
 from apex_tf.data.scripts import UNSPACED
 
 _SEGMENTS = re.compile(r" [-–—|/]+(?: |$)|- |[,|()\[\]【】]\s*")
 # An article number: letters and digits together, or a long row of digits.
-_CODE = re.compile(r"(?:(?=\S*[A-Z])(?=(?:\S*\d){2})[A-Z\d][A-Z\d_./-]{4,}|#?[\d_./-]{6,}|#\d+)")
+_CODE = re.compile(
+    r"(?:(?=\S*[A-Z])(?=(?:\S*\d){2})[A-Z\d][A-Z\d_./-]{4,}|#?[\d_./-]{6,}|#\d+|\S*\d{4}\S*[A-Za-z_]\d\S*|\S*\d\S*_\S*)"
+)
 _MEASURE = re.compile(r"\d[\d.]*[- ]?(?i:ml|l|g|gm|gms|kg|oz|lbs?|cm|mm|inch|gb|tb|mah|w|pcs?|pack|piece|ply)")
 _SIZE_AT_END = re.compile(f" ({_MEASURE.pattern})$")
 _PRICE = re.compile(r"(?i)(?:[$£€₹¥]|\brs\.? ?)\d[\d.,]*|https?://\S+|\bdefault title\b")
@@ -20,15 +23,15 @@ _SHADES = frozenset(
 _TONES = ("coloured", "colored", "toned", "tone", "melange")
 _AUDIENCES = {"men": "men", "man": "men", "gents": "men", "male": "men", "boy": "boys", "girl": "girls", "kid": "kids"}
 _AUDIENCES |= {"women": "women", "woman": "women", "ladies": "women", "female": "women"}
-_AUDIENCE_WORD = re.compile(
-    r"(?i)(?:for )?\b(men|women|ladies|gents|(?:boy|girl|kid)(?=s|'))(?:['’]?s['’]?)?(?![\w-])"
-)
+_AUDIENCE_WORD = re.compile(r"(?i)(?:for )?\b(men|women|ladies|gents|(?:boy|girl|kid)(?=s|'))(?:['’]?s['’]?)?(?![\w-])")
 # What a product has, where the rest of a title says what it is.
 _FEATURE = re.compile(
-    r"(?i)\b(?:(?:(?:super|ultra|extra) )?(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored|boyfriend"
-    r"|comfort|classic|athletic) ){1,2}fit|(?:round|crew|boat|scoop|square|high|mock|turtle|henley|halter|cowl|v)[ -]neck"
+    r"(?i)\b(?:(?:(?:super|ultra|extra) )?(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored"
+    r"|boyfriend|comfort|classic|athletic) ){1,2}fit"
+    r"|(?:round|crew|boat|scoop|square|high|mock|turtle|henley|halter|cowl|v)[ -]neck"
     r"|(?:polo|mandarin|spread|shawl|band) collar|(?:long|short|full|half) sleeves|clean look)\b(?! (?:and|&) flare)"
 )
+_LINE_NAME = re.compile(r"(?:[\w.&']+ ){1,3}")
 _CHINESE_RUN = re.compile(f"[{UNSPACED}]+|[A-Za-z][{UNSPACED}]+")
 _LONGEST_PHRASE = 8  # Characters.
 
@@ -64,7 +67,11 @@ def read_english(title: str, spellings: Mapping[str, str]) -> Title:
         parts.pack, title = f"{PACK}={pack[0].lower()}", title.replace(pack[0], " ", 1)
     people = list(_AUDIENCE_WORD.finditer(title))
     if len(people) == 1 and plain(title) != plain(people[0][0]):
-        audience, title = audience_of(people[0][1]), title[: people[0].start()] + title[people[0].end() :]
+        audience, before, after = audience_of(people[0][1]), title[: people[0].start()], title[people[0].end() :]
+        # In "Solar Women Black Watch", what comes first is a name.
+        if _LINE_NAME.fullmatch(before) and re.match(r" \w", after) and not any(map(_is_known, before.split())):
+            parts.modifiers, before = list(filter(None, [_without_codes(before)])), ""
+        title = before + after
     name, *rest = [segment for segment in map(_without_codes, _SEGMENTS.split(title)) if segment] or [""]
     for segment in rest:
         colors, left = _leading_colors(segment.split())
@@ -118,6 +125,10 @@ def read_chinese(title: str, phrases: Collection[str]) -> Title:
 def _without_codes(segment: str) -> str:
     words = [word for word in segment.split() if not _CODE.fullmatch(word) or _MEASURE.fullmatch(word)]
     return re.sub(r"^(?i:(?:the|an?|and|&) )+|(?: (?:and|&|for|with))+$", "", " ".join(words).strip(" -–.:!*"))
+
+
+def _is_known(word: str) -> bool:
+    return plain(word) in KINDS or word.lower() in _SHADES
 
 
 def _is_color(word: str) -> bool:
