@@ -78,14 +78,14 @@ def retell(parts: Parts, brand: str, audience: str, rng: random.Random, loose: b
 
 def _set_apart(parts: Parts, rng: random.Random) -> tuple[Parts, list[str]]:
     """At times takes colours, materials and adjectives out of the name, and gives them as predicates."""
-    rate, be = 0.4 if parts.product else 1, "are" if parts.is_plural else "is"
+    rate, be = 0.35 if parts.product else 1, "are" if parts.is_plural else "is"
     materials = [part for part in parts.modifiers if part.startswith(f"{MATERIAL}=")]
     groups = {
         "come in" if parts.is_plural else "comes in": parts.colors,
         f"{be} made of": materials,
         be: [part for part in parts.modifiers if part not in materials and ADJECTIVE.fullmatch(part)],
     }
-    apart = {verb: group for verb, group in groups.items() if group and rng.random() < rate}
+    apart = {verb: group for verb, group in groups.items() if group and rng.random() < rate * len(group)}
     moved = [part for group in apart.values() for part in group]
     colors, modifiers = ([part for part in group if part not in moved] for group in (parts.colors, parts.modifiers))
     predicates = [f"{verb} {listed(list(map(value_of, group)))}" for verb, group in apart.items()]

@@ -49,7 +49,7 @@ class Retelling:
         """Adds parts that the product lacks. The request gets them too, so they teach only where such words go."""
         colors = [f"{COLOR}={rng.choice(TERMS[COLOR])}"] if rng.random() < 0.15 else parts.colors
         added = [rng.choice(_ADJECTIVES)] * (rng.random() < 0.3)
-        added += [f"{MATERIAL}={rng.choice(TERMS[MATERIAL])}"] * (rng.random() < 0.5)
+        added += [f"{MATERIAL}={term}" for term in rng.sample(TERMS[MATERIAL], rng.choice([0, 0, 0, 0, 1, 1, 1, 3]))]
         borrowed = rng.sample(self._recent, min(rng.choice([0, 0, 1, 2, 9]), len(self._recent)))
         taken, kept = [plain(value_of(part)) for part in parts.keywords + colors], set()
         for part in added + borrowed:

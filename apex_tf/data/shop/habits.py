@@ -35,7 +35,6 @@ class Habits:
     trailing: Sequence[str] = ()  # and after.
     context: Sequence[str] = ()  # The other labels of the training file.
     distrusted: Sequence[str] = ()  # Attributes that titles often contradict.
-    brands: Sequence[str] = ()
     phrases: Sequence[str] = ()  # Of Chinese titles.
     spellings: Mapping[str, str] = field(default_factory=dict)  # Of English titles' words inside a sentence.
 
@@ -43,8 +42,7 @@ class Habits:
     def learn(cls, products: Sequence[Product]) -> Self:
         """From products whose descriptions are plain text."""
         products = products[:: len(products) // _SAMPLE + 1]
-        brands = {value for product in products for label, value in product.attributes if label == BRAND}
-        habits = cls(brands=sorted(brands), phrases=_shared_phrases(products), spellings=_spellings(products))
+        habits = cls(phrases=_shared_phrases(products), spellings=_spellings(products))
         given, stated, before, overruled = (Counter[str]() for _ in range(4))
         for product in products:
             title, text = habits._title(product), plain(product.description)
@@ -86,14 +84,12 @@ class Habits:
         named = plain(" ".join(split_label(keyword)[1] for keyword in parts.keywords) + " " + title.audience)
         keywords: dict[bool, list[str]] = {True: [], False: []}
         context = [f"{AUDIENCE}={title.audience}"] if title.audience else []
-        attributes = product.attributes
-        if not any(label == BRAND for label, _ in attributes) and (brand := self._brand_in(product.title)):
-            attributes = [(BRAND, brand), *attributes]
-        for label, value in attributes:
+        for label, value in product.attributes:
             role, entry = self.role(label, columns), f"{label}={value}"
             if label == AUDIENCE and not has_unspaced(value):
                 value = audience_of(value)
-            if not role or not value or holds(named, words := _plain(value)):
+            words = _plain(value)
+            if not role or not value or (holds(named, words) and label != BRAND):
                 continue
             if label != BRAND and _same_kind(words, named) and not columns.keyword_labels:
                 contradiction = contradiction or entry * _disagree(words, named)
@@ -105,7 +101,7 @@ class Habits:
                 value = value.lower()
             elif label != BRAND and not columns.keyword_labels:
                 value = self.spellings.get(value.lower(), value)
-            leads = label in self.leading or (label in (COLOR, MATERIAL) and label not in self.trailing)
+            leads = label in self.leading or (label == COLOR and label not in self.trailing)
             (keywords[leads and not columns.keyword_labels] if role == "keywords" else context).append(
                 f"{label}={value}"
             )
@@ -132,19 +128,8 @@ class Habits:
     def _phrases(self) -> set[str]:
         return set(self.phrases)
 
-    @cached_property
-    def _brands(self) -> set[str]:
-        return set(self.brands)
-
-    def _brand_in(self, title: str) -> str:
-        """A brand of the training file that opens the title, spelled just so."""
-        words = title.split(maxsplit=6)[:-1]
-        openings = (" ".join(words[:length]) for length in range(len(words), 0, -1))
-        return next((name for name in openings if name in self._brands and _plain(name) not in KINDS), "")
-
     def _title(self, product: Product) -> Title:
         brand = next((value for label, value in product.attributes if label == BRAND), None)
-        brand = brand or self._brand_in(product.title)
         title = without_brand(product.title, brand) or product.title if brand else product.title
         return read_chinese(title, self._phrases) if has_unspaced(title) else read_english(title, self.spellings)
 

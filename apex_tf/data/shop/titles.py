@@ -163,12 +163,13 @@ def _leading_colors(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _spelled(phrase: str, spellings: Mapping[str, str]) -> str:
-    """In the case of running text, if all its words are known there. A name such as "Air Zoom" keeps its capitals."""
+    """In the case of running text. What ends in an unknown word is a name, as in "Air Zoom running shoes"."""
     words = phrase.split()
     known = [spellings.get(word.lower()) or _usual(word.lower()) for word in words]
-    if 3 * known.count(None) > len(words):
+    name = max((index + 1 for index, usual in enumerate(known) if not usual and words[index].istitle()), default=0)
+    if name and len(words) - name < 2:
         return phrase
-    return " ".join(usual or word for usual, word in zip(known, words, strict=True))
+    return " ".join([*words[:name], *(usual or word for usual, word in zip(known[name:], words[name:], strict=True))])
 
 
 def _usual(word: str) -> str | None:

@@ -33,9 +33,9 @@ def asked(tmp_path, habits):
     ("title", "keywords", "context"),
     [
         (
-            "AND Women Navy Blue & White Slim Fit Printed Shirt AB12345",
+            "Women Navy Blue & White Slim Fit Printed Shirt AB12345",
             "color=navy blue | color=white | product=printed shirt | feature=slim fit",
-            "brand=AND | audience=women",
+            "audience=women",
         ),
         (
             "Men's Pack of 3 Solid Trousers - Black",
@@ -44,6 +44,7 @@ def asked(tmp_path, habits):
         ),
         ("Air Zoom Pegasus, Limited Run | $99", "product=Air Zoom Pegasus", "Limited Run"),
         ("Black Fit and Flare Dress", "color=black | product=Fit and Flare Dress", ""),
+        ("Solar Women Black Solid Shirt", "color=black | Solar | product=solid shirt", "audience=women"),
         ("Coral", "product=coral", ""),
         ("新款黑色纯棉圆领卫衣", "color=黑色 | material=纯棉 | 圆领 | 卫衣", ""),
     ],
@@ -61,6 +62,11 @@ def test_a_request_never_has_a_word_that_the_title_lacks(habits, words):
     item = habits.request(Product(" ".join(words), [], ""), COLUMNS).item
     said = {word for entry in item.keywords + item.context for word in plain(entry.rpartition("=")[2]).split()}
     assert said <= {*plain(" ".join(words)).split(), "and"}
+
+
+def test_a_brand_leaves_the_title_but_a_word_like_it_stays(habits):
+    asked = habits.request(Product("AND Black Shirt and Trousers", [("brand", "AND")], ""), COLUMNS)
+    assert asked.item == Item("color=black | products=shirt and trousers", "brand=AND")
 
 
 def test_a_column_gives_keywords_only_if_the_texts_usually_state_it():
@@ -120,7 +126,7 @@ SHIRT, JACKET = Item("product=shirt", "brand=Velox"), Item("product=jacket", "co
         (
             "TITLE,DESCRIPTION,PRICE,CURRENCY_CODE,TAGS,MATERIALS,VARIATION 1 NAME,VARIATION 1 VALUES,SKU\n"
             'Shirt,,9,USD,gift_idea,linen,Color,"Black,White",\n',
-            [(1, Item("material=linen | product=shirt"))],
+            [(1, Item("product=shirt | material=linen"))],
         ),
         (
             "id\ttitle\tlink\titem_group_id\tbrand\tcolor\n1\tShirt - Black\tx\tg\tVelox\tBlack\n"
