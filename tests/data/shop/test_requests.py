@@ -55,7 +55,7 @@ def test_a_title_gives_keywords(habits, title, keywords, context):
 
 @given(
     st.lists(
-        st.sampled_from("Men Black & and Navy - , Slim Fit of Pack 2 Shirt ml for with ( Light 裙".split()), max_size=9
+        st.sampled_from(["Men", "Black", "&", "and", "Navy", "-", ",", "Slim", "Fit", "of", "Pack", "2", "Shirt", "ml", "for", "with", "(", "Light", "裙"]), max_size=9
     )
 )
 def test_a_request_never_has_a_word_that_the_title_lacks(habits, words):
