@@ -10,11 +10,11 @@ from typing import NoReturn
 from absl import flags
 
 import apex_tf
-from apex_tf.cli import evaluate, export, train, write
+from apex_tf.cli import evaluate, export, serve, train, write
 from apex_tf.cli.parsing import describe, parse
 from apex_tf.errors import UserError
 
-_COMMANDS = {"train": train, "write": write, "evaluate": evaluate, "export": export}
+_COMMANDS = {"train": train, "write": write, "evaluate": evaluate, "export": export, "serve": serve}
 
 
 def main() -> NoReturn:

@@ -4,13 +4,15 @@ import logging
 import shutil
 import uuid
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 from apex_tf.folder import ModelFolder
-from apex_tf.serving.protocol import Request, as_inputs
 from apex_tf.serving.signatures import WriterGraph
+from apex_tf.serving.tensors import write_column
+from apex_tf.serving.warmup import warmup_inputs
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +25,8 @@ def save_version(graph: WriterGraph, folder: ModelFolder) -> Path:
         tf.saved_model.save(graph, str(partial), signatures)
         (partial / "assets.extra").mkdir()
         with tf.io.TFRecordWriter(str(partial / "assets.extra" / "tf_serving_warmup_requests")) as records:
-            for name in signatures:
-                records.write(_warmup_request(name).SerializeToString())
+            for name, function in signatures.items():
+                records.write(_warmup_request(name, function).SerializeToString())
         version = partial.rename(folder.exports / str(max(folder.versions(), default=0) + 1))
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -32,11 +34,11 @@ def save_version(graph: WriterGraph, folder: ModelFolder) -> Path:
     return version
 
 
-def _warmup_request(signature: str) -> prediction_log_pb2.PredictionLog:
+def _warmup_request(signature: str, function: Any) -> prediction_log_pb2.PredictionLog:
     record = prediction_log_pb2.PredictionLog()
     request = record.predict_log.request
     request.model_spec.signature_name = signature
-    for name, values in as_inputs([Request("one | two"), Request("three", diversity=0.5)]).items():
-        if name == "keywords" or signature != "serving_default":
-            request.inputs[name].CopyFrom(tf.make_tensor_proto(values))
+    specs = tf.nest.flatten(function.structured_input_signature)
+    for name, column in warmup_inputs({spec.name: spec.dtype.as_datatype_enum for spec in specs}).items():
+        write_column(request.inputs[name], column)
     return record

@@ -7,17 +7,24 @@ from pathlib import Path
 import tensorflow as tf
 import tensorflow_text  # noqa: F401 (registers the tokenizer's ops)
 from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from apex_tf.errors import UserError
-from apex_tf.serving.protocol import DTYPES, Answer, Request, as_inputs
+from apex_tf.serving.answers import SIGNATURE, as_answers
+from apex_tf.serving.protocol import Answer, Request, as_inputs
+from apex_tf.serving.tensors import Columns
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LoadedModel:
     """Each call runs in its caller's thread alone. One such stream per core is twice as fast as one on all cores."""
 
     def __init__(self, export: Path) -> None:
-        self.streams = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.streams = cores()
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
         config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
         config.device_count["GPU"] = 0  # The loop's many small, changing shapes suit a CPU.
@@ -27,12 +34,19 @@ class LoadedModel:
             meta_graph = SavedModelLoader(str(export)).load(self._session, ["serve"])
         except (OSError, DecodeError, RuntimeError, tf.errors.OpError):
             raise UserError(f"{export} is damaged. Make a new version with `apex-tf export`.") from None
-        signature = meta_graph.signature_def["with_score"]
-        self._inputs = {name: signature.inputs[name].name for name in DTYPES}
-        self._outputs = [signature.outputs[name].name for name in Answer._fields]
+        # Copies, which do not keep the whole graph's proto alive.
+        self.signatures: dict[str, SignatureDef] = {
+            name: SignatureDef.FromString(signature.SerializeToString())
+            for name, signature in meta_graph.signature_def.items()
+        }
 
     def __call__(self, requests: Sequence[Request]) -> list[Answer]:
-        feeds = {self._inputs[name]: values for name, values in as_inputs(requests).items()}
-        texts, statuses, scores = self._session.run(self._outputs, feeds)
-        rows = zip(texts, statuses, scores.tolist(), strict=True)
-        return [Answer(text.decode(), status.decode(), score) for text, status, score in rows]
+        return as_answers(self.run(SIGNATURE, as_inputs(requests)))
+
+    def run(self, signature: str, inputs: Columns) -> Columns:
+        """Always fetches every output: the session takes a second to prepare each new choice of them."""
+        definition = self.signatures[signature]
+        feeds = {tensor.name: inputs[name] for name, tensor in definition.inputs.items()}
+        names = sorted(definition.outputs)
+        columns = self._session.run([definition.outputs[name].name for name in names], feeds)
+        return dict(zip(names, columns, strict=True))
