@@ -56,7 +56,7 @@ class RemoteModel:
         self.streams = concurrency * len(addresses)
         self._model_name, self._timeout, self._retries = model_name, timeout, retries
         self._replicas = Replicas(addresses, concurrency)
-        self._rows = _ROWS
+        self._rows, self._gave_up = _ROWS, False
         self._closed = threading.Event()
         try:
             self._check_servers()
@@ -117,11 +117,15 @@ class RemoteModel:
 
     def _send(self, message: Any) -> Any:
         """A text depends only on its request, so sending one twice does no harm."""
+        # Once one call has given up, those behind it try each server once, so that a job fails without more waiting.
+        retries = min(self._retries, len(self._replicas.all) - 1) if self._gave_up else self._retries
         pause = _FIRST_PAUSE
-        for retries_left in range(self._retries, -1, -1):
+        for retries_left in range(retries, -1, -1):
             with self._replicas.least_busy() as replica:
                 try:
-                    return replica.predict(message, self._timeout)
+                    response = replica.predict(message, self._timeout)
+                    self._gave_up = False
+                    return response
                 except ValueError:  # What a closed channel raises.
                     raise UserError("The connection to the servers is closed.") from None
                 except grpc.RpcError as error:
@@ -131,7 +135,8 @@ class RemoteModel:
             if retries_left and not self._replicas.working():
                 self._closed.wait(pause * random.uniform(0.5, 1))
                 pause = min(2 * pause, _LONGEST_PAUSE)
-        raise UserError(f"Gave up after {self._retries + 1} tries. On the last, {failure}")
+        self._gave_up = True
+        raise UserError(f"No server gave an answer. On try {retries + 1}, {failure}")
 
     def _raise_unless_passing(self, replica: Replica, error: grpc.RpcError) -> None:
         details = error.details() or ""

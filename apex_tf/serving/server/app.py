@@ -61,7 +61,7 @@ async def running(
         access_log=None,
     )
     await rest.setup()
-    follower = asyncio.create_task(_follow(versions, settings.file_system_poll_wait_seconds))
+    follower = asyncio.create_task(_follow(versions, settings.poll_seconds))
     try:
         try:
             grpc.add_insecure_port(with_port(address, settings.port))

@@ -19,12 +19,12 @@ async def posted(request: web.Request, settings: ServeSettings) -> AsyncIterator
     if (request.content_length or 0) > settings.max_request_mib * MIB:
         raise too_large(settings.max_request_mib)
     try:
-        async with asyncio.timeout(settings.rest_api_timeout_in_ms / 1000):
+        async with asyncio.timeout(settings.timeout_seconds):
             yield read_object(await request.read())
     except web.HTTPRequestEntityTooLarge:  # A chunked or compressed body.
         raise too_large(settings.max_request_mib) from None
     except (web.RequestPayloadError, HttpProcessingError):
         raise invalid("The body does not match its Content-Encoding or Transfer-Encoding.") from None
     except TimeoutError:
-        message = f"No answer within {settings.rest_api_timeout_in_ms} ms (--rest_api_timeout_in_ms)."
+        message = f"No answer within {settings.timeout_seconds:g} s (--timeout_seconds)."
         raise Refusal(StatusCode.DEADLINE_EXCEEDED, message) from None

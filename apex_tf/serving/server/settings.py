@@ -1,4 +1,4 @@
-"""The settings of `apex-tf serve`. Those that `tensorflow_model_server` also has keep its names."""
+"""The settings of `apex-tf serve`."""
 
 import re
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ class ServeSettings(Settings):
     max_request_mib: int = setting(16, "Largest request, in MiB.", low=1, high=1024)
     max_queued_rows: int = setting(8192, "Most rows that wait for a stream.", low=1)
     max_queued_mib: int = setting(256, "Most text that waits for a stream, in MiB.", low=1)
-    rest_api_timeout_in_ms: int = setting(30_000, "Deadline of a REST request.", low=1, high=86_400_000)
-    file_system_poll_wait_seconds: float = setting(1.0, "Time between looks for a new version; 0 for never.")
+    timeout_seconds: float = setting(30.0, "Deadline of a REST request; a gRPC client sets its own.", low=0.001)
+    poll_seconds: float = setting(1.0, "Time between looks for a new version; 0 for never.")
     drain_seconds: float = setting(25.0, "Time that requests under way get after SIGTERM.", high=86_400)
 
     def __post_init__(self) -> None:

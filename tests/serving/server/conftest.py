@@ -113,7 +113,7 @@ class ScriptedServer(Endpoints):
         super().__init__()
         self.folder, self.batches = ModelFolder(path), []
         self.gate, self.holding = threading.Event(), threading.Semaphore(0)
-        self.settings = ServeSettings(**self.ports | {"streams": 1, "file_system_poll_wait_seconds": 0} | settings)
+        self.settings = ServeSettings(**self.ports | {"streams": 1, "poll_seconds": 0} | settings)
         self.export(1, "v1")
         self.start()
 

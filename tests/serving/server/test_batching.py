@@ -67,7 +67,7 @@ def test_the_queue_is_bounded_in_bytes_too(start):
 
 
 def test_a_request_past_its_deadline_leaves_the_queue_and_is_never_run(start):
-    server = start(rest_api_timeout_in_ms=50)
+    server = start(timeout_seconds=0.05)
     held = server.hold()
     for timeout in (0, 0.05):
         assert server.send("late", timeout=timeout).code() == StatusCode.DEADLINE_EXCEEDED

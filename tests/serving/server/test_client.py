@@ -79,8 +79,9 @@ def test_giving_up_names_the_server_and_the_cause(start):
         with pytest.raises(UserError, match=f"^{server.address} gave INTERNAL"):
             remote([Request("fail")])
         server.stop()
-        with pytest.raises(UserError, match=f"after 2 tries.*{server.address} gave UNAVAILABLE"):
-            remote(rows(1))
+        for tries in (2, 1):  # A call after one that gave up does not wait all over again.
+            with pytest.raises(UserError, match=f"On try {tries}, {server.address} gave UNAVAILABLE"):
+                remote(rows(1))
     with pytest.raises(UserError, match="closed"):
         remote(rows(1))
 

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def server(start):
-    server = start(file_system_poll_wait_seconds=0.01)
+    server = start(poll_seconds=0.01)
     yield server
     server.stop()
 
