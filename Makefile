@@ -25,6 +25,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-benchmarks
 	$(BIN)/python benchmarks/training.py --data=$(DATA)
 	$(BIN)/python benchmarks/writing.py --data=$(DATA) --model_dir=$(MODEL)
+	$(BIN)/python benchmarks/serving.py --data=$(DATA) --model_dir=$(MODEL)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
