@@ -28,6 +28,7 @@ from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServic
 from timing import compare
 
 from apex_tf import Item, Writer
+from apex_tf.data.items import join_keywords
 from apex_tf.data.layouts import read_items
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.answers import SIGNATURE
@@ -54,7 +55,9 @@ class Bench:
         file = read_items(Path(DATA.value), folder.config(), need_text=False)
         self.items = list(dict.fromkeys(Item(item.keywords, item.context) for item in folder.labels().requests(file)))
         random.Random(0).shuffle(self.items)
-        self.rows = [Request.of(item, free_order=True) for item in self.items]
+        self.rows = [
+            Request(join_keywords(item.keywords), join_keywords(item.context), free_order=True) for item in self.items
+        ]
         own_connection = [("grpc.use_local_subchannel_pool", 1)]
         self.stubs = [
             PredictionServiceStub(grpc.insecure_channel(self.address, own_connection)) for _ in range(CLIENTS)
