@@ -92,9 +92,7 @@ def main(_: list[str]) -> None:
             bare = float(subprocess.check_output([sys.executable, "-c", BARE, MODEL.value, folder / "requests"]))
             ours = ROWS.value / (seconds - start_up)
             ratios.append(ours / bare)
-            print(
-                f"{seconds:.1f} s, {start_up:.1f} s of it start-up: {ours:,.0f} texts/s in {memory:,.0f} MB; bare {bare:,.0f}"
-            )
+            print(f"{seconds:.1f} s ({start_up:.1f} to start), {memory:,.0f} MB: {ours:,.0f}/s; bare {bare:,.0f}/s")
         print(f"write --data is {statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})", flush=True)
         if LARGE.value:
             seconds, large = command(make_catalogue(folder / "large.csv", LARGE.value))

@@ -29,7 +29,7 @@ from timing import compare
 
 from apex_tf import Item, Writer
 from apex_tf.data.items import join_keywords
-from apex_tf.data.layouts import read_items
+from apex_tf.data.reading import read_items
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.answers import SIGNATURE
 from apex_tf.serving.client import RemoteModel
@@ -52,7 +52,7 @@ class Bench:
     def __init__(self, folder: ModelFolder, port: int, rest_port: int) -> None:
         self.folder, self.address, self.url = folder, f"127.0.0.1:{port}", f"http://127.0.0.1:{rest_port}"
         self.model = LoadedModel(folder.newest_export())
-        file = read_items(Path(DATA.value), folder.config(), need_text=False)
+        file = read_items(Path(DATA.value), folder.config())
         self.items = list(dict.fromkeys(Item(item.keywords, item.context) for item in folder.labels().requests(file)))
         random.Random(0).shuffle(self.items)
         self.rows = [

@@ -13,7 +13,9 @@ def test_the_wheel_holds_every_module_and_preset(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, source], check=True, capture_output=True)
     [wheel] = tmp_path.glob("*.whl")
     modules = {
-        path.relative_to(ROOT).as_posix() for path in ROOT.glob("apex_tf/**/*") if path.suffix in (".py", ".toml")
+        path.relative_to(ROOT).as_posix()
+        for path in ROOT.glob("apex_tf/**/*")
+        if path.suffix in (".py", ".toml", ".html", ".js")
     }
     presets = {f"apex_tf/configs/{path.name}" for path in ROOT.glob("configs/*.cfg")}
     with zipfile.ZipFile(wheel) as archive:

@@ -65,5 +65,5 @@ def describe(values: flags.FlagValues) -> str:
     lines = []
     for flag in (values[name] for name in values):
         default = "" if flag.default in (None, "", []) else f" [{flag_text(flag.default)}]"
-        lines.append(textwrap.fill(f"  --{flag.name:20}{flag.help}{default}", 110, subsequent_indent=" " * 24))
+        lines.append(textwrap.fill(f"  --{flag.name:19} {flag.help}{default}", 110, subsequent_indent=" " * 24))
     return "\n".join([*lines, f"  --{'flagfile':20}A file of more flags, one a line."])

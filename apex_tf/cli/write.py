@@ -1,5 +1,6 @@
 """Write descriptions from keywords, for one product or for each row of a file."""
 
+import contextlib
 from pathlib import Path
 
 from absl import flags
@@ -12,7 +13,7 @@ from apex_tf.folder import ModelFolder
 from apex_tf.serving.bulk.job import write_file
 from apex_tf.serving.writer import Writer, refusal, write_settings
 
-USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--num=N]'
+USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--server=HOST:PORT]'
 
 
 def define(values: flags.FlagValues) -> None:
@@ -22,6 +23,8 @@ def define(values: flags.FlagValues) -> None:
     define_settings(values, WriteSettings)
     flags.DEFINE_string("data", "", f"A file of products, in place of --keywords: {FORMATS}.", values)
     flags.DEFINE_string("output", "", "Where to write that file's rows with their texts.", values)
+    flags.DEFINE_string("server", "", "Send the work to these servers: HOST:PORT, with commas between.", values)
+    flags.DEFINE_string("model_name", "apex", "The name under which they serve the model.", values)
     define_settings(values, OutputSettings)
     define_settings(values, ColumnSettings)
 
@@ -37,7 +40,9 @@ def run(values: flags.FlagValues) -> None:
         data, output = Path(values.data).expanduser(), Path(values.output).expanduser()
         columns = ColumnSettings(**given(values, ColumnSettings))
         placing = OutputSettings(**given(values, OutputSettings))
-        write_file(ModelFolder.open(values.model_dir), data, output, columns, settings, placing)
+        write_file(
+            ModelFolder.open(values.model_dir), data, output, columns, settings, placing, lambda: _writer(values)
+        )
         return
     if misplaced := [*given(values, OutputSettings), *given(values, ColumnSettings)]:
         raise UserError(f"--{misplaced[0]} is for files: give --data and --output too.")
@@ -47,4 +52,11 @@ def run(values: flags.FlagValues) -> None:
     item = Item(all_of(values.keywords), all_of(values.context))
     if problem := item.problem():
         raise refusal(problem)
-    print(*Writer.load(values.model_dir).write(item.keywords, item.context, **options), sep="\n")
+    with contextlib.closing(_writer(values)) as writer:
+        print(*writer.write(item.keywords, item.context, **options), sep="\n")
+
+
+def _writer(values: flags.FlagValues) -> Writer:
+    return (
+        Writer.connect(values.server, values.model_name) if values["server"].present else Writer.load(values.model_dir)
+    )

@@ -38,7 +38,7 @@ class Item:
     def __init__(self, keywords: str | Iterable[str] = (), context: str | Iterable[str] = (), text: str = "") -> None:
         object.__setattr__(self, "keywords", as_keywords(keywords))
         object.__setattr__(self, "context", as_keywords(context))
-        object.__setattr__(self, "text", " ".join(_control.sub(" ", text).split()))
+        object.__setattr__(self, "text", text and " ".join(_control.sub(" ", text).split()))
 
     def problem(self) -> str | None:
         """Why no text can be written for this item."""
@@ -58,6 +58,8 @@ TOO_LONG = f"a keyword of more than {MAX_KEYWORD_CHARS} characters"
 
 def as_keywords(given: object) -> tuple[str, ...]:
     """None and NaN, which databases and pandas give for an empty cell, are no keyword. A number is one."""
+    if isinstance(given, (list, tuple)) and all(map(_is_tidy, given)):
+        return tuple(given)
     if isinstance(given, str):
         parts: Iterable[object] = _split(given)
     elif isinstance(given, Iterable) and not isinstance(given, Mapping | Set | bytes):
@@ -69,7 +71,7 @@ def as_keywords(given: object) -> tuple[str, ...]:
 
 def join_keywords(keywords: Iterable[str]) -> str:
     """The string that `as_keywords` reads back. The bar after the last keyword keeps commas from separating."""
-    return "".join(f"{keyword.replace(BAR, ESCAPED_BAR)} {BAR}" for keyword in keywords)
+    return "".join([f"{keyword.replace(BAR, ESCAPED_BAR)} {BAR}" for keyword in keywords])
 
 
 def split_label(keyword: str, labels: Collection[str] | None = None) -> tuple[str, str]:
@@ -91,6 +93,10 @@ def _as_text(part: object) -> str:
     if part is None or isinstance(part, Number):
         return "" if part is None or part != part else str(part)
     raise UserError(f"Keywords must be a string or a list of strings, not a {type(part).__name__}.")
+
+
+def _is_tidy(part: object) -> bool:
+    return isinstance(part, str) and part.isprintable() and part[:1].strip() != "" != part[-1:].strip()
 
 
 def _tidy(keyword: str) -> str:

@@ -47,8 +47,9 @@ class Labels:
 
     def understood(self, item: Item) -> Item:
         """A catalogue's request without the labels that the model lacks, which it would write out."""
-        entries = [[self._if_known(entry) for entry in group] for group in (item.keywords, item.context)]
-        return item if entries == [[*item.keywords], [*item.context]] else Item(entries[0], entries[1], item.text)
+        if all(entry.partition("=")[0] in self.ids or "=" not in entry for entry in item.keywords + item.context):
+            return item
+        return Item(map(self._if_known, item.keywords), map(self._if_known, item.context), item.text)
 
     def _if_known(self, entry: str) -> str:
         label, has_label, value = entry.partition("=")

@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +17,7 @@ from apex_tf.serving.variants import Backend, distinct_answers
 
 log = logging.getLogger(__name__)
 
-_BATCH_TEXTS = 1024
+_BATCH_TEXTS, _REMOTE_BATCH_TEXTS = 1024, 256
 
 ItemLike = Item | Mapping[str, Any] | Sequence[str] | str
 
@@ -34,8 +34,10 @@ class Result(NamedTuple):
 class Writer:
     """Writes descriptions with a trained model. Safe to share between threads."""
 
-    def __init__(self, backend: Backend, streams: int) -> None:
-        self._backend, self._streams = backend, streams
+    def __init__(
+        self, backend: Backend, streams: int, batch_texts: int = _BATCH_TEXTS, close: Callable[[], None] = lambda: None
+    ) -> None:
+        self._backend, self._streams, self._batch_texts, self._close = backend, streams, batch_texts, close
 
     @classmethod
     def load(cls, model_dir: str | os.PathLike[str]) -> Self:
@@ -45,6 +47,18 @@ class Writer:
 
         model = LoadedModel(export)
         return cls(model, model.streams)
+
+    @classmethod
+    def connect(cls, servers: str | Sequence[str], model_name: str = "apex", **options: Any) -> Self:
+        """Sends the work to `servers`, each a HOST:PORT. The `options` are `concurrency`, `timeout` and `retries`."""
+        from apex_tf.serving.client import RemoteModel
+
+        model = RemoteModel(servers, model_name, **options)
+        return cls(model, model.streams, _REMOTE_BATCH_TEXTS, model.close)
+
+    def close(self) -> None:
+        """Ends a connection, and the calls under way on it."""
+        self._close()
 
     def write(self, keywords: Sequence[str] | str = (), context: Sequence[str] | str = (), **options: Any) -> list[str]:
         """Texts for one product. The `options` are the flags of `apex-tf write`, such as `num` and `max_chars`."""
@@ -69,18 +83,24 @@ class Writer:
         Reads groups of two batches a stream, and keeps one group running while the last is handed out.
         """
         requests = iter(requests)
-        with ThreadPoolExecutor(self._streams) as pool:
+        pool = ThreadPoolExecutor(self._streams)
+        try:
             previous: Iterator[Result] = iter(())
-            while group := list(itertools.islice(requests, 2 * self._streams * _batch_items(num))):
+            while group := list(itertools.islice(requests, 2 * self._streams * self._batch_items(num))):
                 current = self._start(pool, group, num)
                 yield from previous
                 previous = current
             yield from previous
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _batch_items(self, num: int) -> int:
+        return max(self._batch_texts // num, 1)
 
     def _start(self, pool: ThreadPoolExecutor, group: list[Request | Result], num: int) -> Iterator[Result]:
         """Items with equally many keywords share a batch, which spares it padding. The slowest batch starts first."""
         order = sorted(range(len(group)), key=lambda index: -_size(group[index]))
-        size = min(math.ceil(len(group) / self._streams), _batch_items(num))
+        size = min(math.ceil(len(group) / self._streams), self._batch_items(num))
         batches = [
             pool.submit(self._results, [group[index] for index in order[start : start + size]], num)
             for start in range(0, len(group), size)
@@ -106,10 +126,6 @@ def refusal(problem: str) -> UserError:
     if problem in (EMPTY, TOO_MANY, TOO_LONG):
         return UserError(f"The request has {problem}: give 1 to {MAX_KEYWORDS} short keywords, or context.")
     return UserError(f"There is no text for this request: {problem}.")
-
-
-def _batch_items(num: int) -> int:
-    return max(_BATCH_TEXTS // num, 1)
 
 
 def _result(answers: Sequence[Answer], wanted: int) -> Result:

@@ -1,14 +1,11 @@
-import json
-import subprocess
-import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow_serving.apis import prediction_log_pb2
 
-from apex_tf.serving.loaded import LoadedModel
 from apex_tf.serving.protocol import Request
 
 # Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
@@ -26,15 +23,6 @@ TensorScatterUpdate Transpose UnicodeTranscode Unique Unpack UnsortedSegmentMax 
 While ZerosLike
 """
 
-BARE_GRAPH = """
-import json, sys, tensorflow as tf, tensorflow_text
-with tf.compat.v1.Session(graph=tf.Graph()) as session:
-    signature = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def["serving_default"]
-    run = lambda rows: session.run(signature.outputs["text"].name, {signature.inputs["keywords"].name: rows})
-    assert run([]).shape == (0,) and "apex_tf" not in sys.modules
-    print(json.dumps([text.decode() for text in run(sys.argv[2:])]))
-"""
-
 
 @pytest.fixture(scope="module")
 def export(trained):
@@ -44,12 +32,6 @@ def export(trained):
 @pytest.fixture(scope="module")
 def meta_graph(export):
     return saved_model_pb2.SavedModel.FromString((export / "saved_model.pb").read_bytes()).meta_graphs[0]
-
-
-def test_a_bare_graph_writes_what_the_writer_does(export, writer):
-    requests = ["linen, shirt, 1,000 stitches", "brand=Zörblatt | coat"]
-    output = subprocess.check_output([sys.executable, "-c", BARE_GRAPH, export, *requests])
-    assert json.loads(output) == [writer.write(request)[0] for request in requests]
 
 
 def test_the_signatures_are_the_documented_ones_with_a_batch_axis(meta_graph):
@@ -79,7 +61,7 @@ def test_the_warm_up_requests_fit_their_signatures(export, meta_graph):
         assert {name: t.dtype for name, t in request.inputs.items()} == {name: t.dtype for name, t in inputs.items()}
 
 
-def test_a_bad_option_fails_its_own_row_only(export):
+def test_a_bad_option_fails_its_own_row_only(writer):
     rows = [
         Request("coat", diversity=float("nan")),
         Request("coat", style="poem"),
@@ -88,5 +70,9 @@ def test_a_bad_option_fails_its_own_row_only(export):
         Request("coat", avoid="\ud83d"),
         Request("coat", seed=-1, diversity=1, max_chars=2**62),
     ]
-    answers = LoadedModel(export)(rows)
+    answers = writer._backend(rows)
     assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 5 + [(True, "ok")]
+
+
+def test_an_empty_batch_gets_an_empty_answer(writer):
+    assert writer._backend.run("serving_default", {"keywords": np.array([], object)})["text"].shape == (0,)

@@ -11,11 +11,13 @@ from apex_tf.data.scripts import UNSPACED
 UNIT = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")  # A word, or one character of a script without spaces.
 COLOR, MATERIAL, AUDIENCE, NUMBER, ORIGIN = "color", "material", "audience", "number", "origin"  # Kinds of facts.
 PRODUCT, PRODUCTS, PACK, FEATURE, BRAND = "product", "products", "pack", "feature", "brand"  # Labels, as kinds are too.
+_ASCII_GAPS = "".join(character if character.isalnum() else " " for character in map(chr, range(128)))
+_PREPOSITION = re.compile(" (?:with|for|in|by|of) ")
 
 
 def plain(text: str) -> str:
     """The text's units in lower case, with a space between each two: "Off-White" is "off white"."""
-    return " ".join(UNIT.findall(text.lower()))
+    return " ".join(text.lower().translate(_ASCII_GAPS).split() if text.isascii() else UNIT.findall(text.lower()))
 
 
 def holds(text: str, phrase: str) -> bool:
@@ -25,8 +27,8 @@ def holds(text: str, phrase: str) -> bool:
 
 def is_plural(phrase: str) -> bool:
     """Of an English noun phrase, whose head comes before any preposition."""
-    head = re.split(r" (?:with|for|in|by|of) ", phrase.lower())[0]
-    return bool(re.search(r"[^\W\d_]{2}(?<![su])(?<!canva)(?<!len)(?<!tenni)s$", head))
+    head = _PREPOSITION.split(phrase.lower(), 1)[0]
+    return head.endswith("s") and head[-3:].isalpha() and not head.endswith(("ss", "us", "canvas", "lens", "tennis"))
 
 
 def _read(name: str) -> dict[str, Any]:

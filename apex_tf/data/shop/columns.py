@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Self
 
 from apex_tf.config import ColumnSettings
@@ -69,6 +70,7 @@ def may_be_keyword(value: str) -> bool:
     return 0 < len(value) <= _LONGEST_VALUE and not _NO_KEYWORD.fullmatch(value)
 
 
+@lru_cache(maxsize=1_024)
 def label_of(name: str) -> str | None:
     """The same for Vendor, Brand and Product_Brand. None for a column or an option that is no attribute."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()

@@ -1,20 +1,21 @@
 """What a shop's descriptions say of its titles and columns, and the request that this gives for a product."""
 
-import difflib
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FAMILIES, FEATURE, KINDS, MATERIAL, holds, plain
-from apex_tf.data.items import MAX_KEYWORDS, Item, split_label
-from apex_tf.data.scripts import UNSPACED, has_unspaced, split_sentences
+from apex_tf.data.claims.parts import value_of
+from apex_tf.data.items import Item, split_label
+from apex_tf.data.scripts import has_unspaced, split_sentences
+from apex_tf.data.shop.chinese import read_chinese, shared_phrases
 from apex_tf.data.shop.columns import Columns
 from apex_tf.data.shop.products import Product
-from apex_tf.data.shop.titles import Title, audience_of, read_chinese, read_english, without_brand
+from apex_tf.data.shop.titles import Title, audience_of, read_english, without_brand
 
 _FEWEST = 5  # Rows from which a rate counts.
 _MOST_KEYWORDS = 15
@@ -42,15 +43,17 @@ class Habits:
     def learn(cls, products: Sequence[Product]) -> Self:
         """From products whose descriptions are plain text."""
         products = products[:: len(products) // _SAMPLE + 1]
-        habits = cls(phrases=_shared_phrases(products), spellings=_spellings(products))
+        habits = cls(phrases=shared_phrases(products), spellings=_spellings(products))
         given, stated, before, overruled = (Counter[str]() for _ in range(4))
         for product in products:
             title, text = habits._title(product), plain(product.description)
-            named = plain(" ".join(split_label(keyword)[1] for keyword in title.parts.keywords))
+            named = _named(title)
             noun = f" {text} ".find(f" {plain(title.parts.product).rpartition(' ')[2]} ")
             for label, value in product.attributes:
                 given[f"{label}={value}"] += 1
-                overruled[f"{label}={value}"] += _disagree(plain(value), named)
+                overruled[f"{label}={value}"] += label != BRAND and _disagree(
+                    plain(value), _same_kind(plain(value), named)
+                )
                 # A value that the title has too says nothing about its column.
                 if not holds(named, plain(value)):
                     place = f" {text} ".find(f" {plain(value)} ")
@@ -81,44 +84,50 @@ class Habits:
         """Never looks at the description. `avoid` has `plain` phrases, and an attribute that holds one is left out."""
         title = self._title(product)
         parts, contradiction = title.parts, ""
-        named = plain(" ".join(split_label(keyword)[1] for keyword in parts.keywords) + " " + title.audience)
-        keywords: dict[bool, list[str]] = {True: [], False: []}
-        context = [f"{AUDIENCE}={title.audience}"] if title.audience else []
-        for label, value in product.attributes:
-            role, entry = self.role(label, columns), f"{label}={value}"
-            if label == AUDIENCE and not has_unspaced(value):
-                value = audience_of(value)
-            words = _plain(value)
-            if not role or not value or (holds(named, words) and label != BRAND):
+        named, context = _named(title), [f"{AUDIENCE}={title.audience}"] if title.audience else []
+        audiences = sum(label == AUDIENCE for label, _ in product.attributes) + bool(title.audience)
+        for label, given in product.attributes:
+            role, value = self.role(label, columns), self._spelled(label, given, columns)
+            if not (role and value):
                 continue
-            if label != BRAND and _same_kind(words, named) and not columns.keyword_labels:
-                contradiction = contradiction or entry * _disagree(words, named)
-                if label in (COLOR, AUDIENCE) or _disagree(words, named):
+            if label != BRAND:
+                words = _plain(value)
+                if holds(named, words):
                     continue
-            if entry in self._distrusted:
-                continue
-            if label != BRAND and not columns.keyword_labels and words in KINDS:
-                value = value.lower()
-            elif label != BRAND and not columns.keyword_labels:
-                value = self.spellings.get(value.lower(), value)
-            leads = label in self.leading or (label == COLOR and label not in self.trailing)
-            (keywords[leads and not columns.keyword_labels] if role == "keywords" else context).append(
-                f"{label}={value}"
-            )
+                if rivals := _same_kind(words, named):
+                    if _disagree(words, rivals):
+                        contradiction = contradiction or f"{label}={given}"
+                        continue
+                    if label == COLOR:  # Navy says more than blue.
+                        continue
+                if f"{label}={given}" in self._distrusted or (
+                    label == AUDIENCE and (audiences > 1 or "unisex" in named)
+                ):
+                    continue
+            entry = f"{label}={value}"
+            if role == "context":
+                context.insert(0 if label == BRAND else len(context), entry)
+            elif columns.keyword_labels or label in self.trailing or label not in (COLOR, *self.leading):
+                parts.features.append(entry)
+            else:
+                (parts.colors if label == COLOR else parts.modifiers).append(entry)
 
-        leading = sorted(keywords[True], key=lambda entry: not entry.startswith(f"{COLOR}="))
-        ordered = replace(
-            parts, modifiers=parts.modifiers + leading, features=parts.features + keywords[False]
-        ).keywords
-        context = sorted(context, key=lambda entry: not entry.startswith(f"{BRAND}=")) + list(title.remarks)
+        keywords, context = parts.keywords, [*context, *title.remarks]
         if avoid:
-            ordered, context = (
-                [e for e in entries if e == parts.product or not any(holds(plain(split_label(e)[1]), a) for a in avoid)]
-                for entries in (ordered, context)
+            keywords, context = (
+                [e for e in entries if e == parts.product or not any(holds(plain(value_of(e)), a) for a in avoid)]
+                for entries in (keywords, context)
             )
-        limit = MAX_KEYWORDS + 1 if columns.keyword_labels else _MOST_KEYWORDS
-        item = Item(list(dict.fromkeys(ordered))[:limit], list(dict.fromkeys(context))[:limit])
-        return Asked(item, contradiction, free_order=bool(has_unspaced(product.title)))
+        limit = None if columns.keyword_labels else _MOST_KEYWORDS
+        return Asked(Item(keywords[:limit], context[:limit]), contradiction, bool(has_unspaced(product.title)))
+
+    def _spelled(self, label: str, value: str, columns: Columns) -> str:
+        """As it would stand in a sentence. Names, and columns that the user made keywords, stay as they are."""
+        if label == AUDIENCE and not has_unspaced(value):
+            return audience_of(value)
+        if label == BRAND or label in columns.keyword_labels:
+            return value
+        return value.lower() if _plain(value) in KINDS else self.spellings.get(value.lower(), value)
 
     @cached_property
     def _distrusted(self) -> set[str]:
@@ -141,6 +150,13 @@ def as_reason(item: Item) -> Item:
     return Item([keyword for keyword in item.keywords if keyword in best]) if best else item
 
 
+def _named(title: Title) -> str:
+    """All that a title's keywords say, `plain`."""
+    return plain(
+        " ".join([keyword.partition("=")[2] or keyword for keyword in title.parts.keywords]) + f" {title.audience}"
+    )
+
+
 def _same_kind(value: str, title: str) -> list[str]:
     """The title's colours, if the value is a colour; likewise for materials and for men and women."""
     kind = KINDS.get(value) or KINDS.get(value.rpartition(" ")[2])
@@ -151,8 +167,7 @@ def _same_kind(value: str, title: str) -> list[str]:
     return [term for term in terms if KINDS.get(term) == kind]
 
 
-def _disagree(value: str, title: str) -> bool:
-    rivals = _same_kind(value, title)
+def _disagree(value: str, rivals: list[str]) -> bool:
     families = FAMILIES.get(value) or FAMILIES.get(value.rpartition(" ")[2], set())
     return bool(rivals) and not any(families & FAMILIES[rival] for rival in rivals)
 
@@ -175,23 +190,3 @@ def _spellings(products: Sequence[Product]) -> dict[str, str]:
         if best == word or not best.istitle():
             usual[word] = common[0] if re.match("[a-z]-", word) else best
     return dict(sorted(usual.items()))
-
-
-def _shared_phrases(products: Sequence[Product]) -> list[str]:
-    """What Chinese titles have in common with their own descriptions, often and in one piece."""
-    counts = Counter(phrase for product in products if has_unspaced(product.title) for phrase in set(_shared(product)))
-    often = {phrase for phrase, count in counts.items() if count >= 2}
-    compounds = {p for p in often if any(p[:cut] in often and p[cut:] in often for cut in range(2, len(p) - 1))}
-    return sorted(often - compounds)
-
-
-def _shared(product: Product) -> Iterator[str]:
-    for run in re.findall(f"[{UNSPACED}]{{2,}}", product.title):
-        matcher = difflib.SequenceMatcher(None, run, product.description, autojunk=False)
-        spans = [(0, len(run))]
-        while spans:
-            start, end = spans.pop()
-            first, _, length = matcher.find_longest_match(start, end)
-            if length > 1:
-                yield run[first : first + length]
-                spans += [(start, first), (first + length, end)]

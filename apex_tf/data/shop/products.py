@@ -1,7 +1,9 @@
 """Rows as products. Variant, variation and store-view rows belong to a product and are none themselves."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from apex_tf.data.claims.lexicon import BRAND
@@ -33,7 +35,9 @@ def groups(table: Table, columns: Columns) -> Iterator[tuple[list[Row], bool]]:
     ]
 
     def finished(rows: list[Row]) -> tuple[list[Row], bool]:
-        return rows, not any(mark.fullmatch(cell_text(rows[0].cells[index]).strip()) for index, mark in marks)
+        return rows, not marks or not any(
+            mark.fullmatch(cell_text(rows[0].cells[index]).strip()) for index, mark in marks
+        )
 
     rows: list[Row] = []
     last = ""
@@ -49,38 +53,38 @@ def groups(table: Table, columns: Columns) -> Iterator[tuple[list[Row], bool]]:
 
 
 def product_of(rows: Sequence[Row], columns: Columns) -> Product:
-    first, chosen = rows[0].cells, {*columns.keyword_labels, *columns.context_labels}
+    first = cells = rows[0].cells
+    if len(rows) > 1:  # A cell in which the variants differ says nothing of the product.
+        cells = [cell if all(row.cells[i] in (cell, "") for row in rows[1:]) else "" for i, cell in enumerate(first)]
     attributes: list[Attribute] = []
-
-    def shared(index: int) -> Any:
-        """The cell, unless variants differ in it."""
-        return first[index] if all(row.cells[index] in (first[index], "") for row in rows[1:]) else ""
-
-    def add(label: str | None, cell: Any, one_only: bool = False) -> None:
-        if not label or not cell:
-            return
-        values = [_line(part) for part in cell] if isinstance(cell, list) else _values(label, cell_text(cell))
-        if not (one_only and len(values) > 1):  # A choice of colours is no colour of the product.
-            kept = (v for v in values if may_be_keyword(v) or (v and label in chosen and v != "Default Title"))
-            attributes.extend((label, value) for value in kept)
-
     for index, label in columns.attributes.items():
-        add(label, shared(index))
-    for name, value in columns.options:
-        add(label_of(cell_text(first[name])), shared(value), one_only=True)
-    for index, label in columns.metafields.items():
-        add(label, shared(index), one_only=True)
+        is_named = label in columns.keyword_labels or label in columns.context_labels
+        for cell in cells[index] if isinstance(cells[index], list) else [cells[index]]:
+            attributes += _attributes(label, cell_text(cell)[:_LONGEST_CELL], is_named)
+    choices = [(label_of(cell_text(first[name])), cells[value]) for name, value in columns.options if cells[value]]
+    for name, cell in choices + [(label, cells[index]) for index, label in columns.metafields.items()]:
+        # A choice of colours is no colour of the product.
+        if name and len(_values(name, text := cell_text(cell)[:_LONGEST_CELL])) == 1:
+            attributes += _attributes(name, text, False)
     if columns.packed is not None:
-        for name, value in _PACKED.findall(cell_text(first[columns.packed])[:_LONGEST_CELL]):
-            add(label_of(name), value.strip('"'))
+        for key, value in _PACKED.findall(cell_text(first[columns.packed])[:_LONGEST_CELL]):
+            attributes += _attributes(name, value.strip('"'), False) if (name := label_of(key)) else ()
     titles = [title for row in rows if columns.title is not None and (title := _line(row.cells[columns.title]))]
     return Product(_common(titles), attributes, "" if columns.text is None else cell_text(first[columns.text]))
+
+
+@lru_cache(maxsize=4_096)  # The same few values fill a catalogue.
+def _attributes(label: str, cell: str, is_named: bool) -> tuple[Attribute, ...]:
+    """A column that the user named may hold numbers and codes too."""
+    values = _values(label, cell)
+    return tuple((label, v) for v in values if may_be_keyword(v) or (v and is_named and v != "Default Title"))
 
 
 def _values(label: str, cell: str) -> list[str]:
     if label == BRAND:  # A name may hold a comma.
         return [_line(cell)]
-    cell = cell[:_LONGEST_CELL] if "&" not in cell else "\n".join(as_lines(cell[:_LONGEST_CELL]))
+    if re.search("&#?\\w+;", cell):
+        cell = html.unescape(cell)
     if label == CATEGORY:
         return split_values(cell.replace("Default Category/", ">").replace("/", ">"))
     return split_values(cell if " " in cell else cell.replace("_", " "))  # Etsy joins a tag's words with underscores.

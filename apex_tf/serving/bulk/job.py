@@ -1,5 +1,6 @@
 """The whole job: products to requests to texts, then the output and the shop's import file."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -50,7 +51,7 @@ def write_file(
     columns: ColumnSettings,
     settings: WriteSettings,
     placing_settings: OutputSettings,
-    open_writer: Callable[[], Writer] | None = None,
+    open_writer: Callable[[], Writer],
 ) -> None:
     """`output` gets the rows of `data`, with the texts, a status and the request in further columns."""
     layout = Layout(data, columns, need_text=False, trained=folder.config())
@@ -63,14 +64,15 @@ def write_file(
         log.info("%s", layout.describe(folder.habits() or Habits()))
 
     state = _state(data)
-    run = repr([state, _state(folder.newest_export() / "saved_model.pb"), columns, settings, placing_settings])
+    model = sorted(map(_state, folder.exports.glob("*/saved_model.pb")))
+    run = repr([state, model, columns, settings, placing_settings])
     output.parent.mkdir(parents=True, exist_ok=True)
     with journal_for(output, run) as journal:
         if done := journal.products:
             log.info("Resuming after %s products.", f"{done:,}")
         tasks = map(_task_maker(folder, placing, settings), itertools.islice(layout.records(), done, None))
-        writer = open_writer() if open_writer else Writer.load(folder.path)
-        _write(writer, tasks, journal, settings, layout)
+        with contextlib.closing(open_writer()) as writer:
+            _write(writer, tasks, journal, settings, layout)
         if _state(data) != state:
             raise UserError(f"{data} changed while it was being read. Run the command again.")
         statuses = Counter[str]()

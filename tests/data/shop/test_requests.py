@@ -45,6 +45,8 @@ def asked(tmp_path, habits):
         ("Air Zoom Pegasus, Limited Run | $99", "product=Air Zoom Pegasus", "Limited Run"),
         ("Black Fit and Flare Dress", "color=black | product=Fit and Flare Dress", ""),
         ("Solar Women Black Solid Shirt", "color=black | Solar | product=solid shirt", "audience=women"),
+        ("X-Men Shirt", "product=X-Men Shirt", ""),
+        ("Solid Shirt for Men, Navy", "color=navy | product=solid shirt", "audience=men"),
         ("Coral", "product=coral", ""),
         ("新款黑色纯棉圆领卫衣", "color=黑色 | material=纯棉 | 圆领 | 卫衣", ""),
     ],
@@ -55,7 +57,30 @@ def test_a_title_gives_keywords(habits, title, keywords, context):
 
 @given(
     st.lists(
-        st.sampled_from(["Men", "Black", "&", "and", "Navy", "-", ",", "Slim", "Fit", "of", "Pack", "2", "Shirt", "ml", "for", "with", "(", "Light", "裙"]), max_size=9
+        st.sampled_from(
+            [
+                "Men",
+                "Black",
+                "&",
+                "and",
+                "Navy",
+                "-",
+                ",",
+                "Slim",
+                "Fit",
+                "of",
+                "Pack",
+                "2",
+                "Shirt",
+                "ml",
+                "for",
+                "with",
+                "(",
+                "Light",
+                "裙",
+            ]
+        ),
+        max_size=9,
     )
 )
 def test_a_request_never_has_a_word_that_the_title_lacks(habits, words):
@@ -86,6 +111,12 @@ def test_the_title_wins_over_a_column_and_a_value_that_is_often_wrong_is_not_tru
     assert request("Shirt", "White") == (Item("product=shirt", "color=white"), "")
 
 
+def test_a_product_for_everyone_is_not_said_to_be_for_men(habits):
+    both = Product("Shirt", [("audience", "Men"), ("audience", "Women")], "")
+    assert not habits.request(both, COLUMNS).item.context
+    assert not habits.request(Product("Unisex Shirt", [("audience", "Men")], ""), COLUMNS).item.context
+
+
 def test_ids_prices_stock_links_flags_and_notes_are_never_attributes(tmp_path):
     (tmp_path / "a.csv").write_text(
         "SKU,Name,Unit Price,Left,Page,Organic,Supplier,Internal Notes,Ref,Variant,Pattern\n"
@@ -107,7 +138,8 @@ SHIRT, JACKET = Item("product=shirt", "brand=Velox"), Item("product=jacket", "co
             [(2, SHIRT), (1, JACKET), (1, None)],
         ),
         (
-            "Title,URL handle,Description,Vendor,Option1 name,Option1 value,Color (product.metafields.shopify.color-pattern)\n"
+            "Title,URL handle,Description,Vendor,Option1 name,Option1 value,"
+            "Color (product.metafields.shopify.color-pattern)\n"
             "Shirt,a,,Velox,Title,Default Title,black; white\nJacket,b,,,Size,S,black\n,b,,,,M,\n",
             [(1, SHIRT), (2, JACKET)],
         ),
