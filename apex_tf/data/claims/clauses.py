@@ -16,6 +16,7 @@ _CLOSING = re.compile(
     r"|, (?=(?P<gerund>\w+ing)\b)|,? and (?=(?P<verb>\w+s)\b)"
 )
 _CHINESE_CLAUSE = re.compile("[^，,；;]+[，,；;]*")
+_CHINESE_LEAD_IN = re.compile("(?:^|，)(?:[^，]{0,3}|[^，]*(?:不仅|不但|虽然|除了|无论|不管)[^，]*)，$")  # To what is gone.
 _FEWEST_WORDS = 4
 _FEWEST_CHARACTERS = 8
 
@@ -56,6 +57,7 @@ def without(sentence: str, unwanted: Sequence[Span], wanted: Sequence[Span] = ()
         for clause in _CHINESE_CLAUSE.finditer(sentence):
             stays = not _touches(unwanted, *clause.span()) and (stays or _touches(wanted, *clause.span()))
             kept += clause[0] * stays
+        kept = _CHINESE_LEAD_IN.sub("", kept)
         return closed(kept) if is_whole(kept) else ""
     starts = [0, *(match.end() for match in _OPENING.finditer(sentence))]
     ends = [len(sentence), *(match.start() for match in _CLOSING.finditer(sentence) if _may_end(sentence, match))]

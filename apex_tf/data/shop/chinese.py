@@ -29,15 +29,16 @@ def read_chinese(title: str, phrases: Collection[str]) -> Title:
             tail = "" if phrase else tail + run[start]
             start += len(phrase) or 1
     if 1 < len(tail) <= _LONGEST_PHRASE // 2 or not found:
-        found.append(tail[-_LONGEST_PHRASE:])
+        found.append(tail)
     labelled = [f"{kind}={p}" if (kind := KINDS.get(plain(p))) in (COLOR, MATERIAL) else p for p in found if p]
     return Title(Parts(modifiers=list(dict.fromkeys(labelled))))
 
 
 def shared_phrases(products: Sequence[Product]) -> list[str]:
-    """What Chinese titles have in common with their own descriptions, often and in one piece."""
+    """What Chinese titles have in common with their own descriptions, in one piece and not by chance, as 新款 is."""
     counts = Counter(phrase for product in products if has_unspaced(product.title) for phrase in set(_shared(product)))
-    often = {phrase for phrase, count in counts.items() if count >= 2}
+    titles = "|".join(product.title for product in products)
+    often = {phrase for phrase, count in counts.items() if count >= 2 and 4 * count >= titles.count(phrase)}
     compounds = {p for p in often if any(p[:cut] in often and p[cut:] in often for cut in range(2, len(p) - 1))}
     return sorted(often - compounds)
 

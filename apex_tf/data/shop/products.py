@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from apex_tf.data.claims.lexicon import BRAND
+from apex_tf.data.items import CONTROL
 from apex_tf.data.shop.columns import CATEGORY, Columns, label_of, may_be_keyword, split_values
 from apex_tf.data.shop.markup import as_lines
 from apex_tf.data.tables.base import Row, Table, cell_text
@@ -91,8 +92,9 @@ def _values(label: str, cell: str) -> list[str]:
 
 
 def _line(cell: Any) -> str:
-    text = cell_text(cell)[:_LONGEST_CELL]
-    return " ".join(as_lines(text) if "&" in text or "<" in text else text.split())
+    text = cell_text(cell)[:_LONGEST_CELL].replace("**", " ")
+    text = text if text.isprintable() else re.sub(CONTROL, " ", text)
+    return " ".join(as_lines(text) if ";" in text or "<" in text else text.split())
 
 
 def _common(titles: Sequence[str]) -> str:

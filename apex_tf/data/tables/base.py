@@ -2,6 +2,7 @@
 
 import abc
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,7 +60,7 @@ class Table(abc.ABC):
 
 def column_key(name: str) -> str:
     """Column names match whatever their letter case, spaces, underscores and `g:` prefix."""
-    return "".join(name.replace("_", " ").casefold().split()).removeprefix("g:")
+    return "".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split()).removeprefix("g:")
 
 
 def header_rank(cells: Sequence[str], score: HeaderScore) -> tuple[int, int]:

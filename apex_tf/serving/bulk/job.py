@@ -28,6 +28,7 @@ from apex_tf.serving.writer import Result, Writer
 log = logging.getLogger(__name__)
 
 FILLED = "skipped: the output column is not empty"
+NAMELESS = "no title, and no other cell that gives a keyword"
 CONTRADICTED = "check: the title overruled a column"
 TWIN = "check: another product has the same text"
 
@@ -96,6 +97,8 @@ def _task_maker(folder: ModelFolder, placing: Placing, settings: WriteSettings) 
             status = ERROR + problem if problem else VARIANT if content is None else FILLED
             return _Task(rows[0].line, len(rows), Result([], status))
         item, contradiction, free_order = layout.asked(content, habits, avoid)
+        if layout.columns and not (item.keywords or layout.columns.context_labels):
+            return _Task(rows[0].line, len(rows), Result([], ERROR + NAMELESS))
         if layout.columns:
             item = labels.understood(as_reason(item) if settings.style == REASON else item)
         elif layout.is_attribute_list:

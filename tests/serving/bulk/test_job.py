@@ -147,11 +147,11 @@ def test_no_generated_cell_runs_as_a_formula(write, shop_writer, monkeypatch):
 
 def test_a_bad_row_gets_a_status_and_keeps_its_cells(write):
     write('Title,Primary Color\nShirt,Navy,surplus\n"Open,Navy\n,Small 1\nBlack Shirt,White\nShirt,\n')
-    _, long, quoted, _, contradicted, good = rows("out.csv")
+    _, long, quoted, nameless, contradicted, good = rows("out.csv")
     assert (long[:2], long[3][:17], long[-1]) == (["Shirt", "Navy"], "error: more cells", "surplus")
     assert (quoted[:2], quoted[3][:20]) == (['"Open', "Navy"], "error: a stray quote")
     assert (contradicted[3], "white" in contradicted[2].lower()) == (f"{job.CONTRADICTED} (color=White)", False)
-    assert good[3] == "ok"
+    assert (nameless[3], good[3]) == (f"error: {job.NAMELESS}", "ok")
 
 
 def test_products_with_the_same_inputs_get_different_texts_or_say_that_they_did_not(write, shop_writer):

@@ -1,5 +1,6 @@
 """`apex-tf serve` as a user runs it: a process of its own, on a trained model."""
 
+import contextlib
 import runpy
 import shutil
 import signal
@@ -12,7 +13,6 @@ import pytest
 
 from apex_tf import Writer
 from apex_tf.folder import ModelFolder
-from apex_tf.serving.client import RemoteModel
 
 PRODUCTS = ["linen | shirt | navy", "brand=Zörblatt & Søn | coat", "<unk> | </s> | <slot>"]
 
@@ -41,10 +41,20 @@ def test_every_way_in_gives_the_texts_of_the_writer(served, writer):
 
     options = {"num": 3, "diversity": 0.8, "seed": 5}
     variants = writer.write(PRODUCTS[0], **options)
-    with RemoteModel(served.address) as remote:
-        assert Writer(remote, remote.streams).write(PRODUCTS[0], **options) == variants
+    with contextlib.closing(Writer.connect(served.address)) as remote:
+        assert remote.write(PRODUCTS[0], **options) == variants
     _, page = served.http("/playground/write", {"keywords": PRODUCTS[0], **options})
     assert ["".join(part["text"] for part in parts) for parts in page["texts"]] == variants
+
+
+def test_write_gives_the_same_file_through_a_server_and_does_without_tensorflow(served, cli, catalog, tmp_path):
+    flags = ["write", f"--model_dir={served.folder.path}", f"--data={catalog}", "--avoid=easy", "--diversity=0"]
+    assert cli(*flags, f"--output={tmp_path}/here.csv")[0] == 0
+    script = "import sys; from apex_tf.cli.main import run; sys.exit(run(sys.argv[1:]) or 'tensorflow' in sys.modules)"
+    remote = [f"--output={tmp_path}/there.csv", f"--server={served.address}"]
+    subprocess.run([sys.executable, "-c", script, *flags, *remote], check=True, capture_output=True)
+    here, there = ((tmp_path / name).read_text().splitlines() for name in ("here.csv", "there.csv"))
+    assert sum(ours != theirs for ours, theirs in zip(here, there, strict=True)) <= 2  # Rounding may flip a near tie.
 
 
 def test_a_bad_row_spoils_only_itself(served, writer):
