@@ -30,7 +30,11 @@ TINY = {
 
 
 def pytest_addoption(parser):
-    parser.addoption("--corpora", type=Path, help="Also run the tests on the public corpora in this folder.")
+    parser.addoption(
+        "--corpora",
+        type=lambda name: Path(name).resolve(),
+        help="Also run the tests on the public corpora in this folder.",
+    )
 
 
 @pytest.fixture(scope="session")

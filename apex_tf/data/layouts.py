@@ -114,7 +114,9 @@ class Layout:
             "Not used, as the model never met them (see --keyword_columns)": roles[None],
         }
         layout = f"{columns.platform.name} layout. " if columns.platform else ""
-        return layout + " ".join(f"{role}: {', '.join(map(str.strip, chosen))}." for role, chosen in said.items() if chosen)
+        return layout + " ".join(
+            f"{role}: {', '.join(map(str.strip, chosen))}." for role, chosen in said.items() if chosen
+        )
 
     def _content(self, rows: list[Row]) -> Item | Product:
         row = rows[0]

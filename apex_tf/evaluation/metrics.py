@@ -7,7 +7,7 @@ from statistics import fmean
 import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
-from apex_tf.data.claims.lexicon import holds, plain
+from apex_tf.data.claims.lexicon import holds
 from apex_tf.data.scripts import UNSPACED
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -50,7 +50,7 @@ def holds_in_order(text: str, keywords: Sequence[str]) -> bool:
 
     Keywords that contain one another count as the longest of them, and neighbours may share a word.
     """
-    position, words = 0, list(map(plain, keywords))
+    position, words = 0, [" ".join(_UNSPACED.sub(r" \g<0> ", keyword.lower()).split()) for keyword in keywords]
     longest = [
         max((o for o in range(len(words)) if holds(words[o], own)), key=lambda o: len(words[o])) for own in words
     ]

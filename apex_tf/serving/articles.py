@@ -8,7 +8,7 @@ from apex_tf.decoding.slots import keyword_of
 
 # Only beginnings whose sound is certain. Before the rest (unisex, hour, XL, 8) the model's choice stands.
 _VOWEL = "(?i)([ai]|e[^uw]|o[^nu]|ou[^i]).*"
-_CONSONANT = "([bcdgjkpqtvwyzBCDGJKPQTVWZ]|[flmnrsFLMNRSY][a-z]{2}).*"
+_CONSONANT = "([bcdgjkpqtvwyzBCDGJKPQTVWZ]|[flmnrsFLMNRSY][a-z]{2}|[hH](?:[aiuy][a-z]|e[^ir]|o[^nu]|ous)).*"
 
 
 def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:

@@ -2,15 +2,18 @@
 
 import tensorflow as tf
 
-from apex_tf.decoding.phrases import Units, in_row, longest_of
+from apex_tf.data.scripts import UNSPACED
+from apex_tf.decoding.phrases import Units, in_row, longest_of, per_distinct
 
 
-def merged(units: Units, row: tf.Tensor, label: tf.Tensor, is_keyword: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def merged(lower: tf.Tensor, row: tf.Tensor, label: tf.Tensor, is_keyword: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The entries whose places stay, and those that fill them: each group's first, and its longest.
 
-    `units` has one string an entry, and the other arguments are [entry]. Entries with different labels stay apart,
+    All the arguments are [entry], and `lower` has the values. Entries with different labels stay apart,
     as food=Indian and near=Raja Indian Cuisine must, and no keyword gives way to context.
     """
+    # Only spaces part words here: "iron" is not in "non-iron", nor "5" in "5.5".
+    units = Units.of(per_distinct(lambda values: tf.strings.regex_replace(values, f"([{UNSPACED}])", r" \1 "), lower))
     entries = tf.size(row)
     index, keys = tf.range(entries), in_row(units.keys(), row)
     inside = in_row(units.phrases(longest_of(units.counts)), tf.gather(row, units.source)[:, None])

@@ -85,7 +85,7 @@ class RequestParser(tf.Module):
         holders = tf.gather(units.source, avoided_in(units, tf.gather(row, units.source), avoided).first)
         is_avoided = _count(tf.ones_like(holders), holders, tf.size(row)) > 0
         refused = _count(is_avoided & is_keyword, row, rows) > 0
-        places, fillers = merged(units, row, tf.gather(label, which), is_keyword)
+        places, fillers = merged(tf.gather(lower, which), row, tf.gather(label, which), is_keyword)
         kept = tf.where(~tf.gather(is_avoided, fillers) & ~tf.gather(refused, tf.gather(row, places)))[:, 0]
         row, is_keyword = (tf.gather(field, tf.gather(places, kept)) for field in (row, is_keyword))
         which = tf.gather(which, tf.gather(fillers, kept))

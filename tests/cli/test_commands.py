@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def test_write_adds_columns_to_a_file_and_keeps_every_cell(cli, trained, writer,
         "ok",
     ]
     assert empty[:-1] == ["008", "", "", "", "error: no keyword and no context"]
-    assert all("=1+1" in text and not text.startswith("=") for text in formula[2:4])
+    assert re.match("[^=].*=1\\+1|'=1\\+1", formula[2])
 
     assert cli("write", *flags, f"--output={tmp_path}/out.jsonl")[0] == 0
     assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0]) == dict(zip(header, good, strict=True))

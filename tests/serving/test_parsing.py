@@ -39,6 +39,7 @@ def test_the_graph_reads_a_request_as_training_does(language):
         ("material=linen | Linen", "LINEN | blend", ["linen", "blend"]),
         ("裙 | 黑色 | 连衣裙", "", ["连衣裙", "黑色"]),
         ("red | tailored | 20 | 200", "", ["red", "tailored", "20", "200"]),
+        ("iron | non-iron | 5 | 5.5 | S | men's", "", ["iron", "non-iron", "5", "5.5", "S", "men's"]),
         ("color=navy | brand=Old Navy", "", ["navy", "Old Navy"]),
         ("silk", "silk scarf", ["silk", "silk scarf"]),
     ],

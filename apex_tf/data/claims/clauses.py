@@ -16,7 +16,9 @@ _CLOSING = re.compile(
     r"|, (?=(?P<gerund>\w+ing)\b)|,? and (?=(?P<verb>\w+s)\b)"
 )
 _CHINESE_CLAUSE = re.compile("[^，,；;]+[，,；;]*")
-_CHINESE_LEAD_IN = re.compile("(?:^|，)(?:[^，]{0,3}|[^，]*(?:不仅|不但|虽然|除了|无论|不管)[^，]*)，$")  # To what is gone.
+_CHINESE_LEAD_IN = re.compile(
+    "(?:^|，)(?:[^，]{0,3}|[^，]*(?:不仅|不但|虽然|除了|无论|不管)[^，]*)，$"
+)  # To what is gone.
 _FEWEST_WORDS = 4
 _FEWEST_CHARACTERS = 8
 

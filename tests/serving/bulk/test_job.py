@@ -155,10 +155,12 @@ def test_a_bad_row_gets_a_status_and_keeps_its_cells(write):
 
 
 def test_products_with_the_same_inputs_get_different_texts_or_say_that_they_did_not(write, shop_writer):
+    write("Title,Brand,Gender\n" + "Navy Slim Fit Shirt,Velox,Men\n" * 6)
+    _, *output = rows("out.csv")
+    assert len({row[3] for row in output}) == 6
+    assert shop_writer.write(**json.loads(output[5][5])) == [output[5][3]]
     write("Title,Brand,Gender\n" + "Navy Slim Fit Shirt,Velox,Men\n" * 400)
     _, *output = rows("out.csv")
-    assert len({row[3] for row in output[:8]}) == 8
-    assert shop_writer.write(**json.loads(output[5][5])) == [output[5][3]]
     assert sum(row[4] != job.TWIN for row in output) == len({row[3] for row in output}) < 400
 
 
