@@ -100,8 +100,11 @@ class Habits:
                         continue
                     if label == COLOR:  # Navy says more than blue.
                         continue
-                if f"{label}={given}" in self._distrusted or (
-                    label == AUDIENCE and (audiences > 1 or "unisex" in named)
+                # Colour columns are often made by searching the title, and find red in "embroidered".
+                if (
+                    (label == COLOR and words in named)
+                    or f"{label}={given}" in self._distrusted
+                    or (label == AUDIENCE and (audiences > 1 or "unisex" in named))
                 ):
                     continue
             entry = f"{label}={value}"

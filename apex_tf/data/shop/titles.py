@@ -12,10 +12,12 @@ from apex_tf.data.claims.parts import Parts, product_keyword
 _SEGMENTS = re.compile(r" [-–—|/]+(?: |$)|- |[,|()\[\]【】]\s*")
 # An article number: letters and digits together, or a long row of digits.
 _CODE = re.compile(
-    r"(?:(?=\S*[A-Z])(?=(?:\S*\d){2})[A-Z\d][A-Z\d_./-]{4,}|#?[\d_./-]{6,}|#\d+|\S*\d{4}\S*[A-Za-z_]\d\S*|\S*\d\S*_\S*)"
+    r"(?:(?=\S*[A-Z])(?=(?:\S*\d){2})[A-Z\d][A-Z\d_./-]{4,}|#?[\d_./-]{6,}|#\d+|\S*\d{4}\S*[A-Za-z_]\d\S*|\S*\d\S*_\S*"
+    r"|[A-Z]{2,}-[A-Z]{2,}-[A-Z]{2,}\S*)"
 )
 _MEASURE = re.compile(r"\d[\d.]*[- ]?(?i:ml|l|g|gm|gms|kg|oz|lbs?|cm|mm|inch|gb|tb|mah|w|pcs?|pack|piece|ply)")
 _SIZE_AT_END = re.compile(f" ({_MEASURE.pattern})$")
+_NUMBER_AT_END = re.compile(r" (?!19|20)\d{4,}$|(?<=[a-z]{3}s)(?: \d[\dA-Z]*){2,}$")  # Not a year, nor Air Max 270.
 _PRICE = re.compile(r"(?i)(?:[$£€₹¥]|\brs\.? ?)\d[\d.,]*|https?://\S+")
 _SHADES = frozenset(
     ["light", "dark", "deep", "pale", "bright", "sea", "sky", "forest", "coffee", "royal", "neon", "off"]
@@ -26,7 +28,7 @@ _AUDIENCES |= {"women": "women", "woman": "women", "ladies": "women", "female": 
 _AUDIENCE_WORD = re.compile(r"(?:men|women|ladies|gents|(?:boy|girl|kid)(?=['’]?s))(?:['’]?s['’]?)?,?")
 # What a product has, where the rest of a title says what it is.
 _FEATURE = re.compile(
-    r"(?i)\b(?:(?:(?:super|ultra|extra) )?(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored"
+    r"(?i)\b(?:(?:in|with) (?:an? )?)?((?:(?:super|ultra|extra) )?(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored"
     r"|boyfriend|comfort|classic|athletic) ){1,2}fit"
     r"|(?:round|crew|boat|scoop|square|high|mock|turtle|henley|halter|cowl|v)[ -]neck"
     r"|(?:polo|mandarin|spread|shawl|band) collar|(?:long|short|full|half) sleeves|clean look)\b(?! (?:and|&) flare)"
@@ -97,9 +99,10 @@ def _around_audience(title: str) -> tuple[str, str, str]:
     """ "Solar Women Black Watch" gives a line's name, whom it is for, and the rest."""
     words = title.split()
     places = [place for place, word in enumerate(words) if _is_audience(word)]
-    if len(places) != 1 or (places == [len(words) - 1] and len(words) < 3):  # "Little Women" is a book.
-        return "", "", title
-    before, word, after = words[: places[0]], words[places[0]], words[places[0] + 1 :]
+    if len({audience_of(words[place]) for place in places}) != 1 or (places == [1] and len(words) == 2):
+        return "", "", title  # For men and women, or "Little Women".
+    before, word = words[: places[0]], words[places[0]]
+    after = [word for word in words[places[0] + 1 :] if not _is_audience(word)]
     if before and before[-1].lower() == "for":
         return "", audience_of(word), " ".join([*before[:-1], "-", *after])
     if 0 < len(before) < 4 and after and word[-1] != "," and after[0][0].isalnum() and all(map(_may_be_name, before)):
@@ -111,15 +114,16 @@ def _features(name: str) -> tuple[list[str], list[str]]:
     """Those of a name, and its other words. One that ends the name is the product itself."""
     features, lower = [], name.lower()
     for feature in _FEATURE.finditer(name) if any(end in lower for end in _FEATURE_ENDS) else ():
-        if feature.end() < len(name):
-            features.append(f"{FEATURE}={feature[0].lower()}".replace("=v", "=V"))
+        if feature.end() < len(name) or feature[0] != feature[1]:
+            features.append(f"{FEATURE}={feature[1].lower()}".replace("=v", "=V"))
             name = name.replace(feature[0], " " * len(feature[0]), 1)
     return features, name.split()
 
 
 def _without_codes(segment: str) -> str:
-    if _HAS_DIGIT(segment):
+    if _HAS_DIGIT(segment) or segment.count("-") > 1:
         segment = " ".join(word for word in segment.split() if not _CODE.fullmatch(word) or _MEASURE.fullmatch(word))
+        segment = segment if _SIZE_AT_END.search(segment) else _NUMBER_AT_END.sub("", segment)
     return _LOOSE_ENDS.sub("", segment.strip(" -–.:!*"))
 
 
@@ -155,7 +159,10 @@ def _leading_colors(words: list[str]) -> tuple[list[str], list[str]]:
 
 def _spelled(words: list[str], spellings: Mapping[str, str]) -> str:
     """In the case of running text. What ends in an unknown word is a name, as in "Air Zoom running shoes"."""
-    known = [spellings.get(word) or _usual(word) for word in map(str.lower, words)]
+    known = [
+        word if word.isupper() and len(word) < 4 else spellings.get(word.lower()) or _usual(word.lower())
+        for word in words
+    ]
     if all(known):
         return " ".join(known)
     name = max((index + 1 for index, usual in enumerate(known) if not usual and words[index].istitle()), default=0)

@@ -47,6 +47,7 @@ def asked(tmp_path, habits):
         ("Solar Women Black Solid Shirt", "color=black | Solar | product=solid shirt", "audience=women"),
         ("X-Men Shirt", "product=X-Men Shirt", ""),
         ("Solid Shirt for Men, Navy", "color=navy | product=solid shirt", "audience=men"),
+        ("Solid Trousers in Slim Fit 55142", "products=solid trousers | feature=slim fit", ""),
         ("Coral", "product=coral", ""),
         ("新款黑色纯棉圆领卫衣", "color=黑色 | material=纯棉 | 圆领 | 卫衣", ""),
     ],
@@ -108,6 +109,7 @@ def test_the_title_wins_over_a_column_and_a_value_that_is_often_wrong_is_not_tru
     assert request("Black Shirt", "Red") == (Item("color=black | product=shirt"), "color=Red")
     assert request("Navy Shirt", "Blue") == (Item("color=navy | product=shirt"), "")
     assert request("Shirt", "Red") == (Item("product=shirt"), "")
+    assert request("Whitening Kit", "White") == (Item("product=Whitening Kit"), "")
     assert request("Shirt", "White") == (Item("product=shirt", "color=white"), "")
 
 
