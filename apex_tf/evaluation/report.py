@@ -102,6 +102,6 @@ def _inventions(requests: Sequence[Item], results: Sequence[Result], facts: Fact
 
 def _strain(results: Sequence[Result], suffix: str) -> Report:
     return {
-        f"{name}_share{suffix}": fmean(result.status == status for result in results) if results else None
+        f"{name}_share{suffix}": fmean(result.status.startswith(status) for result in results) if results else None
         for name, status in (("forced", FORCED), ("held", HELD))
     }

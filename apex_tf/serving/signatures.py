@@ -89,7 +89,9 @@ def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: Tr
     job = Job(parsed.keywords, brief, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), nothing)
     wanted = Wanted(job, parsed.values, parsed.spaced, parsed.avoided, max_chars, inputs["guards"] & config.guards)
     text, status, score = write_checked(decoder, guard, config, wanted)
-    status = tf.where((text != "") & parsed.is_unfamiliar & decoder.slots, protocol.UNFAMILIAR, status)
+    both = tf.strings.join([status, protocol.UNFAMILIAR.partition(" ")[2]], "; ")
+    flagged = tf.where(status == protocol.OK, protocol.UNFAMILIAR, both)
+    status = tf.where((text != "") & parsed.is_unfamiliar, flagged, status)
     status = tf.where(parsed.problem == "", status, tf.strings.join([protocol.ERROR, parsed.problem]))
     return {"text": text, "status": status, "score": score}
 

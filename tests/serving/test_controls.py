@@ -65,5 +65,5 @@ def test_keywords_that_overlap_do_not_stutter(shop_writer):
 
 def test_a_fashion_model_says_when_it_is_given_sofas(shop_writer):
     assert result(shop_writer, "color=navy | product=velvet sofa").status == protocol.UNFAMILIAR
-    assert result(shop_writer, "sofa | three-seater | navy").status == protocol.UNFAMILIAR
+    assert "keywords are unlike" in result(shop_writer, "sofa | three-seater | navy").status
     assert result(shop_writer, "color=navy | product=velvet shirt").status == protocol.OK

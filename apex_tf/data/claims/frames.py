@@ -34,7 +34,7 @@ def retell(parts: Parts, brand: str, audience: str, rng: random.Random, loose: b
     """Sentences with the parts in their order or, if `loose`, in any order that English allows."""
     plural, lead = parts.is_plural, ""
     be = "are" if plural else "is"
-    features, afterwards = [_with_article(value_of(feature)) for feature in parts.features], []
+    features, afterwards = [_with_article(value_of(feature)) for feature in parts.features], list[str]()
     if loose:
         parts, afterwards = _set_apart(parts, rng)
         rng.shuffle(features)

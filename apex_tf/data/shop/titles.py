@@ -28,7 +28,8 @@ _AUDIENCES |= {"women": "women", "woman": "women", "ladies": "women", "female": 
 _AUDIENCE_WORD = re.compile(r"(?:men|women|ladies|gents|(?:boy|girl|kid)(?=['’]?s))(?:['’]?s['’]?)?,?")
 # What a product has, where the rest of a title says what it is.
 _FEATURE = re.compile(
-    r"(?i)\b(?:(?:in|with) (?:an? )?)?((?:(?:super|ultra|extra) )?(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored"
+    r"(?i)\b(?:(?:in|with) (?:an? )?)?((?:(?:super|ultra|extra) )?"
+    r"(?:(?:slim|skinny|regular|relaxed|loose|straight|tapered|tailored"
     r"|boyfriend|comfort|classic|athletic) ){1,2}fit"
     r"|(?:round|crew|boat|scoop|square|high|mock|turtle|henley|halter|cowl|v)[ -]neck"
     r"|(?:polo|mandarin|spread|shawl|band) collar|(?:long|short|full|half) sleeves|clean look)\b(?! (?:and|&) flare)"

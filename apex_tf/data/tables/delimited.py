@@ -31,7 +31,7 @@ class Delimited(Table):
             key=lambda candidate: candidate[0],
         )
         # `a, "b, c"` is how people type a row; a header written that way tells us to expect it.
-        self._spaced = f"{self.separator} " in line
+        self._spaced = line.count(f"{self.separator} ") == line.count(self.separator) > 0
 
     def rows(self) -> Iterator[Row]:
         width = len(self.columns)

@@ -31,7 +31,7 @@ class ImportFile:
         self._occupied = [index for index in descriptions if index is not None]
         self._suffix = ".csv" if platform is not MERCHANT else ".xml" if output.suffix.lower() == ".xml" else ".tsv"
         self._names = [*self._identity, STRUCTURED if platform is MERCHANT else platform.text]
-        self.products = self.kept = 0
+        self.products = self.kept = self.scattered = 0
         if any(path.samefile(table.path) for path in self._earlier_parts()):
             raise UserError(f"{table.path} has the name of {output}'s import file. Give --output another name.")
 
@@ -60,6 +60,21 @@ class ImportFile:
                 "No import file has the %s products that are described already. --overwrite includes them.",
                 f"{self.kept:,}",
             )
+        if self.scattered:
+            log.warning(
+                "Left %s products out of the import file: some of their rows are broken or stand apart, and %s would "
+                "delete the variants that a file lacks. Export them again, and do not sort the rows.",
+                *(f"{self.scattered:,}", self._platform.name),
+            )
+
+    def _strays(self) -> set[str]:
+        """The handles of rows that are cut off from their products."""
+        if self._platform.import_rows != "variants":
+            return set()
+        return {self._handle(rows[0]) for rows, product, _ in self._placing.layout.records() if product is None}
+
+    def _handle(self, row: Row) -> str:
+        return cell_text(row.cells[self._identity[self._platform.group]]).strip().strip('"')
 
     def _missing(self) -> str:
         if self._platform.import_rows == "variants":
@@ -75,7 +90,7 @@ class ImportFile:
 
     def _numbered(self, outcomes: Iterable[Outcome], frame: int) -> Iterator[tuple[int, bytes]]:
         """Each product's lines with the number of their file. A product is never split."""
-        rows, part, size = self._table.rows(), 0, frame
+        rows, part, size, strays = self._table.rows(), 0, frame, self._strays()
         for outcome in outcomes:
             own = list(itertools.islice(rows, outcome.rows))
             if not outcome.texts or not any(
@@ -84,6 +99,9 @@ class ImportFile:
                 continue
             if not (block := b"".join(map(self._line, self._cells(own, outcome.texts[0])))):
                 self.kept += 1
+                continue
+            if strays and self._handle(own[0]) in strays:
+                self.scattered += 1
                 continue
             if size + len(block) > (self._platform.import_bytes or size + len(block)):
                 part, size = part + 1, frame

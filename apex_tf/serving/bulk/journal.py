@@ -3,12 +3,15 @@
 import contextlib
 import hashlib
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from apex_tf.errors import UserError
+
+log = logging.getLogger(__name__)
 
 
 class Outcome(NamedTuple):
@@ -83,7 +86,8 @@ def journal_for(output: Path, run: str) -> Iterator[Journal]:
                 yield journal
                 is_needed = False
             finally:
-                is_needed = is_needed and journal.products > 0
+                if is_needed := is_needed and journal.products > 0:
+                    log.info("%s products are done. The same command goes on from there.", f"{journal.products:,}")
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise UserError(

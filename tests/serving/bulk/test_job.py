@@ -84,6 +84,12 @@ def test_without_its_option_columns_a_shopify_file_gets_no_import_file(write, tm
     assert "without the column Option1 Name" in caplog.text
 
 
+def test_a_product_whose_variants_stand_apart_is_kept_out_of_the_import_file(write, caplog):
+    write(SHOPIFY + "a;;;;;L;008;9,90;\n", "--overwrite")
+    assert [row[0] for row in rows("out.import.csv")] == ["Handle", "b"]
+    assert "Left 1 products out" in caplog.text
+
+
 def test_import_files_are_split_between_products_and_stale_parts_go(write, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(platforms, "PLATFORMS", [dataclasses.replace(platforms.PLATFORMS[0], import_bytes=230)])
