@@ -10,14 +10,14 @@ from apex_tf.data.claims.parts import Parts, product_keyword
 PACK_OF = re.compile(r"(?i)\b(?:pack|set|combo|box) of (?:\d+|two|three|four|five|six)\b")
 _LIST_START = re.compile(r",| (?=has |have |with an? )")
 _AROUND_ITEM = re.compile(r"^(?:and )?(?:each )?(?:(?:has|have|with) )?(?:an? )?|\.$")
+_PROSE = re.compile(r"^(?:The|There)\b|\b(?i:this|these|our|your?|we|it|they|is|are)\b")
 _LONGEST = 4  # Words of a feature.
 
 
-def is_caption(sentence: str) -> bool:
-    """Of a description's first sentence. Prose speaks of "this" product, of "our" shop or to "you"."""
-    return sentence.count(" ") < 4 or not re.search(
-        r"^(?:The|There)\b|\b(?i:this|these|our|your?|we|it|they)\b", sentence
-    )
+def is_caption(sentences: Sequence[str]) -> bool:
+    """Whether a description opens with one. A line without a list is a heading if prose follows it."""
+    opening = sentences[:1] if "," in sentences[0] else sentences[:2]
+    return not any(sentence.count(" ") >= 4 and _PROSE.search(sentence) for sentence in opening)
 
 
 def opening_name(caption: str) -> str:
@@ -38,7 +38,7 @@ def parts_of_name(name: str, claims: Sequence[Claim]) -> Parts:
     if pack := PACK_OF.match(name):
         parts.pack = f"{PACK}={pack[0].lower()}"
     words = [claim for claim in claims if claim.start >= (pack.end() if pack else 0)]
-    if not words or words[-1].end < len(name) or len(words) > 8 or re.search("[:()]| (?:with|for|in) ", name):
+    if not words or words[-1].end < len(name) or len(words) > 8 or re.search("[:()]| (?:with|for|in|to|-) ", name):
         return Parts()
     for index, (start, end, kind) in enumerate(words[:-1]):
         word = re.sub(r"[A-Z](?=[a-z])", lambda capital: capital[0].lower(), name[start:end])

@@ -43,8 +43,8 @@ class Teacher:
         """The same for the same items in the same order."""
         rng = random.Random(f"{number} {item.text}")
         english = self.is_catalogue and self.facts is not None and self.facts.strict and not has_unspaced(item.text)
-        if english and self.whole_sentences and captions.is_caption(first := split_sentences(item.text)[0]):
-            made = self._retelling.lessons(item, first, rng)
+        if english and self.whole_sentences and captions.is_caption(sentences := split_sentences(item.text)):
+            made = self._retelling.lessons(item, sentences[0], rng)
         else:
             made = self._from_prose(item, english, rng)
         return [lesson for lesson in made if lesson.item.text and not lesson.item.problem()]
