@@ -1,3 +1,4 @@
 from apex_tf.cli.main import main
 
-main()
+if __name__ == "__main__":  # A second process, which reads large files, imports this module too.
+    main()

@@ -96,7 +96,7 @@ def _as_text(part: object) -> str:
 
 
 def _is_tidy(part: object) -> bool:
-    return isinstance(part, str) and part.isprintable() and part[:1].strip() != "" != part[-1:].strip()
+    return isinstance(part, str) and part.isprintable() and part.strip() == part != ""
 
 
 def _tidy(keyword: str) -> str:

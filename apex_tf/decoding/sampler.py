@@ -11,11 +11,12 @@ from apex_tf.decoding.penalties import NEVER
 
 # A token less than this share as likely as the best is never sampled: that tail is where broken words come from.
 _TAIL = 0.05
+_UNIT = 2.0**30
 
 
 class Choice(NamedTuple):
     token: tf.Tensor  # [row]
-    log_probability: tf.Tensor  # [row]; at temperature 1, and 0 for a greedy row, which had no choice
+    log_probability: tf.Tensor  # [row]; at temperature 1 among those above the tail, and 0 for a greedy row
     best_logit: tf.Tensor  # [row]
 
 
@@ -30,15 +31,28 @@ def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor) -> Choice
     sampled = temperature > 0
 
     def sample() -> Choice:
-        relative = tf.concat(logits, 1) - best_logit[:, None]
-        weights = tf.exp(relative / tf.maximum(temperature, 1e-3)[:, None])
-        totals = tf.cumsum(weights * tf.cast(relative > math.log(_TAIL), tf.float32), -1)
-        # The first total to reach a positive number belongs to a token with weight.
-        token = tf.searchsorted(totals, totals[:, -1:] * uniform[:, None], side="left")[:, 0]
-        log_probability = tf.gather(tf.nn.log_softmax(relative), token, batch_dims=1)
-        return Choice(tf.where(sampled, token, best), tf.where(sampled, log_probability, 0.0), best_logit)
+        rows = tf.where(sampled)
+        chosen = Logits(*(tf.gather(part, rows[:, 0]) for part in logits))
+        token, score = _sample(chosen, *(tf.gather(each, rows[:, 0]) for each in (best_logit, temperature, uniform)))
+        scores = tf.scatter_nd(rows, score, tf.shape(temperature, tf.int64))
+        return Choice(tf.tensor_scatter_nd_update(best, rows, token), scores, best_logit)
 
     return tf.cond(tf.reduce_any(sampled), sample, lambda: Choice(best, tf.zeros_like(temperature), best_logit))
+
+
+def _sample(logits: Logits, best: tf.Tensor, temperature: tf.Tensor, uniform: tf.Tensor) -> list[tf.Tensor]:
+    """Tokens and their log probabilities. The few above the tail stand in one list, row after row."""
+    joined, rows = tf.concat(logits, 1), tf.size(best)
+    cells = tf.cast(tf.where(joined >= (best + math.log(_TAIL))[:, None]), tf.int32)
+    row = cells[:, 0]
+    relative = tf.gather_nd(joined, cells) - tf.gather(best, row)
+    # Whole numbers add up exactly, so a row's choice does not depend on the rows before it.
+    weights = tf.cast(tf.exp(relative / tf.gather(tf.maximum(temperature, 1e-3), row)) * _UNIT, tf.int64)
+    totals = tf.math.unsorted_segment_sum(weights, row, rows)
+    share = tf.cast(tf.cast(totals, tf.float64) * tf.cast(uniform, tf.float64), tf.int64)
+    picked = tf.searchsorted(tf.cumsum(weights), tf.cumsum(totals, exclusive=True) + share + 1)
+    normaliser = tf.math.log(tf.math.unsorted_segment_sum(tf.exp(relative), row, rows))
+    return [tf.gather(cells[:, 1], picked), tf.gather(relative, picked) - normaliser]
 
 
 def _end_only_if_likely(best: tf.Tensor, logits: Logits) -> tf.Tensor:

@@ -17,7 +17,7 @@ from apex_tf.serving.variants import Backend, distinct_answers
 
 log = logging.getLogger(__name__)
 
-_BATCH_TEXTS, _REMOTE_BATCH_TEXTS = 1024, 256
+_BATCH_TEXTS, _REMOTE_BATCH_TEXTS = 512, 256
 
 ItemLike = Item | Mapping[str, Any] | Sequence[str] | str
 
@@ -80,13 +80,15 @@ class Writer:
     def answer(self, requests: Iterable[Request | Result], num: int = 1) -> Iterator[Result]:
         """`write_many` for requests that each have their own options. A result among them is passed through.
 
-        Reads groups of two batches a stream, and keeps one group running while the last is handed out.
+        Reads groups of batches, and keeps one group running while the last is handed out. The first group is small, for
+        a quick start; later ones are larger, so that each batch's requests are more alike.
         """
         requests = iter(requests)
         pool = ThreadPoolExecutor(self._streams)
         try:
             previous: Iterator[Result] = iter(())
-            while group := list(itertools.islice(requests, 2 * self._streams * self._batch_items(num))):
+            batches = itertools.chain([2, 4], itertools.repeat(8))
+            while group := list(itertools.islice(requests, next(batches) * self._streams * self._batch_items(num))):
                 current = self._start(pool, group, num)
                 yield from previous
                 previous = current
@@ -98,15 +100,19 @@ class Writer:
         return max(self._batch_texts // num, 1)
 
     def _start(self, pool: ThreadPoolExecutor, group: list[Request | Result], num: int) -> Iterator[Result]:
-        """Items with equally many keywords share a batch, which spares it padding. The slowest batch starts first."""
-        order = sorted(range(len(group)), key=lambda index: -_size(group[index]))
+        """Like requests share a batch, which spares it padding and late rows. The slowest batch starts first."""
+        order = sorted(range(len(group)), key=lambda index: _cost(group[index]), reverse=True)
         size = min(math.ceil(len(group) / self._streams), self._batch_items(num))
         batches = [
             pool.submit(self._results, [group[index] for index in order[start : start + size]], num)
             for start in range(0, len(group), size)
         ]
-        places = sorted(range(len(group)), key=order.__getitem__)
-        return (batches[place // size].result()[place % size] for place in places)
+
+        def in_order() -> Iterator[Result]:
+            results = [result for batch in batches for result in batch.result()]
+            yield from map(results.__getitem__, sorted(range(len(group)), key=order.__getitem__))
+
+        return in_order()
 
     def _results(self, batch: Sequence[Request | Result], num: int) -> list[Result]:
         requests = [each for each in batch if isinstance(each, Request)]
@@ -145,5 +151,8 @@ def _as_request(item: ItemLike, settings: WriteSettings) -> Request | Result:
         return Result([], f"{ERROR}{error}")
 
 
-def _size(request: Request | Result) -> int:
-    return request.keywords.count(BAR) + request.context.count(BAR) if isinstance(request, Request) else 0
+def _cost(request: Request | Result) -> tuple[bool, int]:
+    """Whether it is sampled, and how many keywords it has."""
+    if isinstance(request, Result):
+        return False, 0
+    return request.diversity > 0, request.keywords.count(BAR) + request.context.count(BAR)

@@ -3,13 +3,13 @@
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FAMILIES, FEATURE, KINDS, MATERIAL, holds, plain
-from apex_tf.data.claims.parts import value_of
+from apex_tf.data.claims.parts import Parts, value_of
 from apex_tf.data.items import Item, split_label
 from apex_tf.data.scripts import has_unspaced, split_sentences
 from apex_tf.data.shop.chinese import read_chinese, shared_phrases
@@ -46,8 +46,7 @@ class Habits:
         habits = cls(phrases=shared_phrases(products), spellings=_spellings(products))
         given, stated, before, overruled = (Counter[str]() for _ in range(4))
         for product in products:
-            title, text = habits._title(product), plain(product.description)
-            named = _named(title)
+            (title, named), text = habits._title(product), plain(product.description)
             noun = f" {text} ".find(f" {plain(title.parts.product).rpartition(' ')[2]} ")
             for label, value in product.attributes:
                 given[f"{label}={value}"] += 1
@@ -82,39 +81,36 @@ class Habits:
 
     def request(self, product: Product, columns: Columns, avoid: Collection[str] = ()) -> Asked:
         """Never looks at the description. `avoid` has `plain` phrases, and an attribute that holds one is left out."""
-        title = self._title(product)
-        parts, contradiction = title.parts, ""
-        named, context = _named(title), [f"{AUDIENCE}={title.audience}"] if title.audience else []
-        audiences = sum(label == AUDIENCE for label, _ in product.attributes) + bool(title.audience)
+        title, named = self._title(product)
+        parts, context = title.parts, [f"{AUDIENCE}={title.audience}"] if title.audience else []
+        colors, modifiers, features, contradiction = list[str](), list[str](), list[str](), ""
         for label, given in product.attributes:
             role, value = self.role(label, columns), self._spelled(label, given, columns)
             if not (role and value):
                 continue
             if label != BRAND:
-                words = _plain(value)
-                if holds(named, words):
+                if holds(named, words := _plain(value)):
                     continue
-                if rivals := _same_kind(words, named):
-                    if _disagree(words, rivals):
-                        contradiction = contradiction or f"{label}={given}"
-                        continue
-                    if label == COLOR:  # Navy says more than blue.
-                        continue
-                # Colour columns are often made by searching the title, and find red in "embroidered".
-                if (
-                    (label == COLOR and words in named)
-                    or f"{label}={given}" in self._distrusted
-                    or (label == AUDIENCE and (audiences > 1 or "unisex" in named))
-                ):
+                rivals = _same_kind(words, named)
+                if _disagree(words, rivals):
+                    contradiction = contradiction or f"{label}={given}"
                     continue
-            entry = f"{label}={value}"
+                # Navy says more than blue. And colour columns are often made by finding red in "embroidered".
+                if (label == COLOR and (rivals or words in named)) or f"{label}={given}" in self._distrusted:
+                    continue
+                if label == AUDIENCE and (title.audience or _is_for_everyone(product, named)):
+                    continue
             if role == "context":
-                context.insert(0 if label == BRAND else len(context), entry)
+                context.insert(0 if label == BRAND else len(context), f"{label}={value}")
             elif columns.keyword_labels or label in self.trailing or label not in (COLOR, *self.leading):
-                parts.features.append(entry)
+                features.append(f"{label}={value}")
             else:
-                (parts.colors if label == COLOR else parts.modifiers).append(entry)
+                (colors if label == COLOR else modifiers).append(f"{label}={value}")
 
+        if colors or modifiers or features:
+            parts = Parts(
+                parts.pack, parts.colors + colors, parts.modifiers + modifiers, parts.product, parts.features + features
+            )
         keywords, context = parts.keywords, [*context, *title.remarks]
         if avoid:
             keywords, context = (
@@ -140,10 +136,22 @@ class Habits:
     def _phrases(self) -> set[str]:
         return set(self.phrases)
 
-    def _title(self, product: Product) -> Title:
-        brand = next((value for label, value in product.attributes if label == BRAND), None)
-        title = without_brand(product.title, brand) or product.title if brand else product.title
-        return read_chinese(title, self._phrases) if has_unspaced(title) else read_english(title, self.spellings)
+    @cached_property
+    def _read(self) -> Callable[[str], tuple[Title, str]]:
+        @lru_cache(maxsize=2_048)  # Without their brands, many titles are the same.
+        def read(text: str) -> tuple[Title, str]:
+            title = read_chinese(text, self._phrases) if has_unspaced(text) else read_english(text, self.spellings)
+            values = [keyword.partition("=")[2] or keyword for keyword in title.parts.keywords]
+            return title, plain(" ".join([*values, title.audience]))
+
+        return read
+
+    def _title(self, product: Product) -> tuple[Title, str]:
+        """With all that its keywords say, `plain`."""
+        for label, brand in product.attributes:
+            if label == BRAND:
+                return self._read(without_brand(product.title, brand) or product.title)
+        return self._read(product.title)
 
 
 def as_reason(item: Item) -> Item:
@@ -153,11 +161,8 @@ def as_reason(item: Item) -> Item:
     return Item([keyword for keyword in item.keywords if keyword in best]) if best else item
 
 
-def _named(title: Title) -> str:
-    """All that a title's keywords say, `plain`."""
-    return plain(
-        " ".join([keyword.partition("=")[2] or keyword for keyword in title.parts.keywords]) + f" {title.audience}"
-    )
+def _is_for_everyone(product: Product, title: str) -> bool:
+    return holds(title, "unisex") or sum(label == AUDIENCE for label, _ in product.attributes) > 1
 
 
 def _same_kind(value: str, title: str) -> list[str]:
@@ -172,7 +177,7 @@ def _same_kind(value: str, title: str) -> list[str]:
 
 def _disagree(value: str, rivals: list[str]) -> bool:
     families = FAMILIES.get(value) or FAMILIES.get(value.rpartition(" ")[2], set())
-    return bool(rivals) and not any(families & FAMILIES[rival] for rival in rivals)
+    return bool(rivals) and all(families.isdisjoint(FAMILIES[rival]) for rival in rivals)
 
 
 def _spellings(products: Sequence[Product]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from apex_tf.data.tables.base import HEADER_WITHIN, Changes, HeaderScore, Row, Table, as_flat, cell_text, changed
+from apex_tf.data.tables.base import HEADER_WITHIN, Changes, HeaderScore, Row, Table, as_flat, cell_text
 from apex_tf.data.tables.base import header_rank as rank
 from apex_tf.data.tables.text import TextFile
 
@@ -16,10 +16,11 @@ _LONGEST_CELL = 16_000_000  # Characters: a description may hold a picture.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 STRAY_QUOTE = 'a stray quote (write a quote inside a cell as "")'
 
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+
 
 class Delimited(Table):
     def __init__(self, file: TextFile, score: HeaderScore) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         self.path, self.lines, self._file = file.path, file.count, file
         _, self.separator, self._header_line, line, self.columns = max(
             (
@@ -95,5 +96,8 @@ def save(table: Table, path: Path, columns: Sequence[str], changes: Iterable[Cha
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         file.write(line_of(columns, separator))
         for row, change in zip(table.rows(), changes, strict=True):
-            cells = changed(row, {index: inert(cell) for index, cell in change.items()}, len(columns))
-            file.write(line_of([*map(cell_text, cells), *row.surplus], separator))
+            cells = row.cells if isinstance(table, Delimited) else list(map(cell_text, row.cells))
+            cells = [*cells, *[""] * (len(columns) - len(cells)), *row.surplus]
+            for index, cell in change.items():
+                cells[index] = inert(cell)
+            file.write(line_of(cells, separator))

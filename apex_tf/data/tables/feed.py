@@ -60,6 +60,7 @@ class Feed(Table):
                     if _name(element) in _ITEMS:
                         _change(element, {columns[index]: cell for index, cell in next(remaining).items()})
                     output.write(element, "\n", with_tail=False)
+        next(remaining, None)  # Lets their source finish.
 
     def _items(self) -> Iterator[Any]:
         return (element for event, element in self._parts() if event == "whole" and _name(element) in _ITEMS)

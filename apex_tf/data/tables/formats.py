@@ -43,25 +43,24 @@ def check_output(table: Table, path: Path, columns: Sequence[str]) -> None:
             raise UserError(f"A feed cannot hold the column {odd[0]!r} of {table.path}. Write a .tsv or .csv file.")
 
 
-def save_table(table: Table, path: Path, columns: Sequence[str], changes: Iterable[Changes]) -> None:
-    """Writes `table` under `columns`, which begin with its own, with one set of `changes` for each row."""
-    suffix = path.suffix.lower()
-    with whole_or_nothing(path) as partial:
-        if suffix == ".xlsx":
-            from apex_tf.data.tables import workbook
+def save_table(table: Table, name: Path, partial: Path, columns: Sequence[str], changes: Iterable[Changes]) -> None:
+    """Writes `table` to `partial` in the format of `name`. `columns` begin with its own, and each row has `changes`."""
+    suffix = name.suffix.lower()
+    if suffix == ".xlsx":
+        from apex_tf.data.tables import workbook
 
-            workbook.save(table, partial, columns, changes)
-        elif suffix == ".xml":
-            from apex_tf.data.tables import feed
+        workbook.save(table, partial, columns, changes)
+    elif suffix == ".xml":
+        from apex_tf.data.tables import feed
 
-            feed.save(table, partial, columns, changes)
-        elif suffix in _JSON_SUFFIXES:
-            json_lines.save(table, partial, columns, changes)
-        else:
-            was_tsv = suffix == ".csv" and table.path.suffix.lower() == ".tsv"
-            delimited.save(
-                table, partial, columns, changes, "\t" if suffix == ".tsv" else "," if was_tsv else table.separator
-            )
+        feed.save(table, partial, columns, changes)
+    elif suffix in _JSON_SUFFIXES:
+        json_lines.save(table, partial, columns, changes)
+    else:
+        was_tsv = suffix == ".csv" and table.path.suffix.lower() == ".tsv"
+        delimited.save(
+            table, partial, columns, changes, "\t" if suffix == ".tsv" else "," if was_tsv else table.separator
+        )
 
 
 @contextlib.contextmanager

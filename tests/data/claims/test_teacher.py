@@ -15,7 +15,8 @@ CAPTION = Item(
 )
 PROSE = Item(
     "product=Leather Daypack",
-    text="Mauve Daypack. Meet our mauve leather daypack. This roomy daypack is a fine companion, featuring 3 pockets. Made in Italy.",
+    text="Mauve Daypack. Meet our mauve leather daypack. "
+    "This roomy daypack is a fine companion, featuring 3 pockets. Made in Italy.",
 )
 CHINESE = Item("衬衫", text="这件衬衫简约又大方，纯棉的面料，穿着很舒服。两个口袋非常实用。")
 

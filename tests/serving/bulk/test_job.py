@@ -12,6 +12,8 @@ from apex_tf import Writer
 from apex_tf.data.shop import platforms
 from apex_tf.serving.bulk import job
 from apex_tf.serving.bulk.journal import Journal
+from apex_tf.serving.bulk.tasks import CONTRADICTED, FILLED, NAMELESS
+from apex_tf.serving.bulk.twins import TWIN
 
 SHOPIFY = (
     "Handle;Title;Body (HTML);Vendor;Option1 Name;Option1 Value;Variant Barcode;Variant Price;Image Src\n"
@@ -65,7 +67,7 @@ def test_an_output_column_gets_escaped_text_and_only_where_it_is_empty(write):
     _, shirt, _, _, jacket = rows("out.csv", ";")
     assert shirt[2] == f"<p>{shirt[-3].replace('<&', '&lt;&amp;')}</p>"
     assert "<& Bram" in shirt[-3]
-    assert (jacket[2], jacket[-2]) == ('<p>Ours; "kept".</p>', job.FILLED)
+    assert (jacket[2], jacket[-2]) == ('<p>Ours; "kept".</p>', FILLED)
     write(SHOPIFY, "--output_column=Body (HTML)", "--overwrite")
     assert "black jacket" in rows("out.csv", ";")[4][2]
 
@@ -156,8 +158,8 @@ def test_a_bad_row_gets_a_status_and_keeps_its_cells(write):
     _, long, quoted, nameless, contradicted, good = rows("out.csv")
     assert (long[:2], long[3][:17], long[-1]) == (["Shirt", "Navy"], "error: more cells", "surplus")
     assert (quoted[:2], quoted[3][:20]) == (['"Open', "Navy"], "error: a stray quote")
-    assert (contradicted[3], "white" in contradicted[2].lower()) == (f"{job.CONTRADICTED} (color=White)", False)
-    assert (nameless[3], good[3]) == (f"error: {job.NAMELESS}", "ok")
+    assert (contradicted[3], "white" in contradicted[2].lower()) == (f"{CONTRADICTED} (color=White)", False)
+    assert (nameless[3], good[3]) == (f"error: {NAMELESS}", "ok")
 
 
 def test_products_with_the_same_inputs_get_different_texts_or_say_that_they_did_not(write, shop_writer):
@@ -167,7 +169,7 @@ def test_products_with_the_same_inputs_get_different_texts_or_say_that_they_did_
     assert shop_writer.write(**json.loads(output[5][5])) == [output[5][3]]
     write("Title,Brand,Gender\n" + "Navy Slim Fit Shirt,Velox,Men\n" * 400)
     _, *output = rows("out.csv")
-    assert sum(row[4] != job.TWIN for row in output) == len({row[3] for row in output}) < 400
+    assert sum(row[4] != TWIN for row in output) == len({row[3] for row in output}) < 400
 
 
 def test_an_interrupted_run_leaves_no_output_and_resumes_to_the_same_one(
@@ -191,6 +193,19 @@ def test_an_interrupted_run_leaves_no_output_and_resumes_to_the_same_one(
     assert "Resuming after 400 products" in caplog.text
     assert rows("out.csv") == rows("whole.csv")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv", "whole.csv"]
+
+
+def test_a_large_file_is_read_by_a_second_process_to_the_same_result(write, shop_catalog, monkeypatch):
+    write(shop_catalog.read_text(), output="small.csv")
+    monkeypatch.setattr(job, "_LARGE", 0)
+    assert write(None) is None
+    assert rows("out.csv") == rows("small.csv")
+
+
+def test_an_input_that_changes_during_the_run_gives_no_output(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(Journal, "add", lambda *_: (tmp_path / "in.csv").write_text("Title\nJacket\nShirt\n"))
+    assert "changed while it was being read" in write("Title\nShirt\n")
+    assert not (tmp_path / "out.csv").exists()
 
 
 def test_two_runs_cannot_share_an_output(write):
