@@ -45,8 +45,10 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    def __init__(self, examples: Examples, settings: DataSettings, max_length: int) -> None:
+    def __init__(self, examples: Examples, settings: DataSettings, max_length: int, labels_context: bool) -> None:
+        """With `labels_context`, context never loses its label, so that nothing else is ever taken for a brand."""
         self._examples, self._settings = examples, settings
+        self._may_lose_label = examples.found & (examples.required | (not labels_context))
         self._lengths = np.minimum(examples.lengths, max_length)
         self._counts = examples.keyword_counts
         self.shape = Shape.fit(self._lengths, self._counts, settings.batch_size)
@@ -90,7 +92,7 @@ class Batches:
         # Users leave labels out and bring names that the model never saw.
         hidden = random.random(len(source))
         pieces[(hidden < keyword_dropout / 2) & (label > 0) & data.found[source]] = UNKNOWN
-        label[(hidden > 1 - keyword_dropout) & data.found[source]] = 0
+        label[(hidden > 1 - keyword_dropout) & self._may_lose_label[source]] = 0
         order = self._orders(data.found[source], data.required[source], keywords, random)
 
         # A limit that the text would have met: most often a tight one, since those have to be learnt.

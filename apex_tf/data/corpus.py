@@ -46,7 +46,7 @@ class Language:
     def batches(self, items: Sequence[Item], settings: DataSettings) -> Batches:
         lessons = _lessons(items, self.facts, self.habits, settings)
         aligned = [align(lesson, self.labels, settings.slots) for lesson in lessons]
-        return Batches(Examples.encode(aligned, self.vocabulary), settings, self.max_length)
+        return Batches(Examples.encode(aligned, self.vocabulary), settings, self.max_length, self.habits is not None)
 
 
 @dataclass(frozen=True)
@@ -110,12 +110,16 @@ class Corpus:
         )
         if cut := int((examples.lengths > language.max_length).sum()):
             log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
-        return language, Batches(examples, settings, language.max_length)
+        return language, Batches(examples, settings, language.max_length, self.habits is not None)
 
 
 def _lessons(items: Sequence[Item], facts: Facts, habits: Habits | None, settings: DataSettings) -> list[Lesson]:
     teacher = Teacher(
-        facts if settings.guards else None, habits is not None, settings.whole_sentences, settings.reason_rate
+        facts if settings.guards else None,
+        habits is not None,
+        settings.whole_sentences,
+        settings.reason_rate,
+        mostly_captions=bool(habits and habits.mostly_captions),
     )
     if lessons := [lesson for number, item in enumerate(items) for lesson in teacher.lessons(item, number)]:
         return lessons

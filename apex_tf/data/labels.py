@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from apex_tf.data.claims.lexicon import COLOR, FEATURE, LINE, PACK, PRODUCT, PRODUCTS, QUALITY, is_adjective
 from apex_tf.data.items import Item, split_label
 from apex_tf.data.reading import ItemFile
+from apex_tf.data.shop.columns import label_of
 
 _NEARLY_ALWAYS = 0.95
 
@@ -33,7 +35,8 @@ class Labels:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.names, 1)}
+        ids = {name: index for index, name in enumerate(self.names, 1)}
+        return {"colour": ids[COLOR], **ids} if COLOR in ids else ids
 
     def value(self, entry: str) -> str:
         """What a text shows of a keyword."""
@@ -46,14 +49,18 @@ class Labels:
         return list(map(self.understood, file.items)) if file.habits else file.items
 
     def understood(self, item: Item) -> Item:
-        """A catalogue's request without the labels that the model lacks, which it would write out."""
+        """A catalogue's request with the nearest label, or none, for each that the model lacks and would write out."""
         if all(entry.partition("=")[0] in self.ids or "=" not in entry for entry in item.keywords + item.context):
             return item
-        return Item(map(self._if_known, item.keywords), map(self._if_known, item.context), item.text)
+        keywords = [self._relabelled(entry, QUALITY if is_adjective(entry) else FEATURE) for entry in item.keywords]
+        return Item(keywords, [self._relabelled(entry, "") for entry in item.context], item.text)
 
-    def _if_known(self, entry: str) -> str:
+    def _relabelled(self, entry: str, otherwise: str) -> str:
         label, has_label, value = entry.partition("=")
-        return value if has_label and label not in self.ids and label == label.lower() and " " not in label else entry
+        if not has_label or label in self.ids:
+            return entry
+        options = [] if label in (PRODUCT, PRODUCTS, PACK, LINE) else [label_of(label), otherwise]
+        return next((f"{option}={value}" for option in options if option in self.ids), value)
 
     def parted(self, item: Item) -> Item:
         """An attribute list as keywords and context."""

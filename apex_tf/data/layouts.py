@@ -66,7 +66,7 @@ class Layout:
         self._list = None if given or self._keywords or self._context else self._attribute_list()
 
         platform = platform_of(table.columns)
-        usual = [trained.text_column, *([platform.text] if platform else ["ref"] * bool(self._list) + TEXT_NAMES)]
+        usual = [trained.text_column, platform.text if platform else "ref" * bool(self._list), *TEXT_NAMES]
         self.text = table.named(settings.text_column) if settings.text_column else table.find(usual)
         if need_text and self.text is None:
             raise self._missing("text or description", "--text_column")
@@ -111,7 +111,7 @@ class Layout:
             "Text": [names[self.text]] if self._need_text and self.text is not None else [],
             "Keywords": roles["keywords"] + ["the text's own phrases"] * self._need_text,
             "Context": roles["context"],
-            "Not used, as the model never met them (see --keyword_columns)": roles[None],
+            "Not used, as training never met them (see --keyword_columns)": roles[None] * (not self._need_text),
         }
         layout = f"{columns.platform.name} layout. " if columns.platform else ""
         return layout + " ".join(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from apex_tf.data.claims.facts import Claim
-from apex_tf.data.claims.lexicon import COLOR, MATERIAL, ORDINARY, PACK, is_plural, plain
+from apex_tf.data.claims.lexicon import COLOR, MATERIAL, ORDINARY, PACK, QUALITY, is_adjective, is_plural, plain
 from apex_tf.data.claims.parts import Parts, product_keyword
 
 PACK_OF = re.compile(r"(?i)\b(?:pack|set|combo|box) of (?:\d+|two|three|four|five|six)\b")
@@ -43,7 +43,8 @@ def parts_of_name(name: str, claims: Sequence[Claim]) -> Parts:
     for index, (start, end, kind) in enumerate(words[:-1]):
         word = re.sub(r"[A-Z](?=[a-z])", lambda capital: capital[0].lower(), name[start:end])
         if kind != COLOR:
-            parts.modifiers.append(f"{MATERIAL}={word}" if kind == MATERIAL else word)
+            label = f"{MATERIAL}=" if kind == MATERIAL else f"{QUALITY}=" * is_adjective(word)
+            parts.modifiers.append(label + word)
         elif parts.colors and words[index - 1].kind == COLOR and words[index - 1].end + 1 == start:
             parts.colors[-1] += f" {word}"
         else:

@@ -5,9 +5,10 @@ The frames are model-written and state no fact. All that they say comes from the
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
-from apex_tf.data.claims.lexicon import MATERIAL, is_plural, plain
+from apex_tf.data.claims.lexicon import MATERIAL, QUALITY, is_plural, plain
 from apex_tf.data.claims.parts import Parts, listed, value_of
 
 # With their weights. `{end}` is the place for "is made for men" or "has long sleeves".
@@ -26,26 +27,30 @@ _WORDS = {
     "brings": ["brings you", "presents", "offers"],
 }
 _NO_ARTICLE = re.compile(r"(?:\d+|one|no|multiple) .*|.*(?:ing|ery|work|coverage|stretch|protection)")
-ADJECTIVE = re.compile(r"[a-z-]+(?:[^e]ed|less|proof|ble|ant|weight|woven)")
 _LONGEST_LIST = 4
 
 
-def retell(parts: Parts, brand: str, audience: str, rng: random.Random, loose: bool = False) -> list[str]:
-    """Sentences with the parts in their order or, if `loose`, in any order that English allows."""
+def retell(
+    parts: Parts, brand: str, audience: str, rng: random.Random, loose: bool = False, after: Sequence[str] = ()
+) -> list[str]:
+    """Sentences with the parts in their order or, if `loose`, in any order that English allows.
+
+    The modifiers among `after` follow the name.
+    """
     plural, lead = parts.is_plural, ""
     be = "are" if plural else "is"
-    features, afterwards = [_with_article(value_of(feature)) for feature in parts.features], list[str]()
+    features = [_with_article(value_of(feature)) for feature in parts.features]
+    parts, afterwards = _set_apart(parts, rng, (0.35 if parts.product else 1) * loose, after)
     if loose:
-        parts, afterwards = _set_apart(parts, rng)
         rng.shuffle(features)
         if features and parts.product and rng.random() < 0.2:
             lead = f"With {features.pop()}, "
     while features:
-        count = rng.randint(1, _LONGEST_LIST) if loose and rng.random() < 0.4 else _LONGEST_LIST
+        count = rng.randint(1, _LONGEST_LIST) if (loose or after) and rng.random() < 0.4 else _LONGEST_LIST
         verb = rng.choice([("has", "have")] * 3 + [("features", "feature")])[plural]
         afterwards.append(f"{verb} {listed(features[:count])}")
         features = features[count:]
-    if loose:
+    if loose or after:
         rng.shuffle(afterwards)
     if audience:
         afterwards.insert(0, f"{be} {rng.choice(['made', 'made', 'designed'])} for {audience}")
@@ -76,16 +81,20 @@ def retell(parts: Parts, brand: str, audience: str, rng: random.Random, loose: b
     return [opening, *(f"{'They' if plural else 'It'} {words}." for words in afterwards)]
 
 
-def _set_apart(parts: Parts, rng: random.Random) -> tuple[Parts, list[str]]:
+def _set_apart(parts: Parts, rng: random.Random, rate: float, after: Sequence[str]) -> tuple[Parts, list[str]]:
     """At times takes colours, materials and adjectives out of the name, and gives them as predicates."""
-    rate, be = 0.35 if parts.product else 1, "are" if parts.is_plural else "is"
+    be = "are" if parts.is_plural else "is"
     materials = [part for part in parts.modifiers if part.startswith(f"{MATERIAL}=")]
     groups = {
         "come in" if parts.is_plural else "comes in": parts.colors,
         f"{be} made of": materials,
-        be: [part for part in parts.modifiers if part not in materials and ADJECTIVE.fullmatch(part)],
+        be: [part for part in parts.modifiers if part.startswith(f"{QUALITY}=")],
     }
-    apart = {verb: group for verb, group in groups.items() if group and rng.random() < rate * len(group)}
+    apart = {
+        verb: group
+        for verb, group in groups.items()
+        if group and (group[-1] in after or rng.random() < rate * len(group))
+    }
     moved = [part for group in apart.values() for part in group]
     colors, modifiers = ([part for part in group if part not in moved] for group in (parts.colors, parts.modifiers))
     predicates = [f"{verb} {listed(list(map(value_of, group)))}" for verb, group in apart.items()]

@@ -12,6 +12,7 @@ UNIT = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")  # A word, or one characte
 COLOR, MATERIAL, AUDIENCE, NUMBER, ORIGIN = "color", "material", "audience", "number", "origin"  # Kinds of facts.
 PRODUCT, PRODUCTS, PACK, FEATURE, BRAND = "product", "products", "pack", "feature", "brand"  # Labels, as kinds are too.
 _ASCII_GAPS = "".join(character if character.isalnum() else " " for character in map(chr, range(128)))
+LINE, QUALITY = "line", "quality"  # Labels of what comes before a product's name, and of an adjective.
 _PREPOSITION = re.compile(" (?:with|for|in|by|of) ")
 
 
@@ -29,6 +30,11 @@ def is_plural(phrase: str) -> bool:
     """Of an English noun phrase, whose head comes before any preposition."""
     head = _PREPOSITION.split(phrase.lower(), 1)[0]
     return head.endswith("s") and head[-3:].isalpha() and not head.endswith(("ss", "us", "canvas", "lens", "tennis"))
+
+
+def is_adjective(phrase: str) -> bool:
+    """As far as its ending tells: "padded", "water resistant"."""
+    return bool(re.search("[a-z]{2}(?:[^e]ed|less|proof|[ai]ble|stant|llent|weight|enic|bial)$", phrase.lower()))
 
 
 def _read(name: str) -> dict[str, Any]:

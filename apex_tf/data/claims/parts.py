@@ -7,6 +7,7 @@ from apex_tf.data.claims.lexicon import (
     BRAND,
     COLOR,
     FEATURE,
+    LINE,
     PACK,
     PRODUCT,
     PRODUCTS,
@@ -59,11 +60,11 @@ def parts_of(item: Item, name: str | None = None, caption: str = "") -> Parts:
             parts.colors.append(keyword)
         elif label in (BRAND, AUDIENCE):
             continue
-        elif not label or (name is not None and holds(plain(name), plain(value))):
+        elif label in ("", LINE) or (name is not None and holds(plain(name), plain(value))):
             parts.modifiers.append(keyword)
         elif label == FEATURE or holds(plain(caption), plain(value)):
             parts.features.append(keyword)
-    nouns = [part for part in parts.modifiers if plain(name or "").endswith(plain(split_label(part)[1]))]
+    nouns = [part for part in parts.modifiers if name and plain(name).endswith(plain(split_label(part)[1]))]
     if nouns and not parts.product:
         parts.modifiers.remove(nouns[0])
         parts.product = nouns[0]

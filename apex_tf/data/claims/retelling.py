@@ -2,18 +2,30 @@
 
 import collections
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from apex_tf.data.claims import captions, frames
 from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.lessons import REASON_KEYWORDS, Lesson, maybe_unlabelled
-from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FEATURE, MATERIAL, TERMS, holds, plain
+from apex_tf.data.claims.lexicon import (
+    AUDIENCE,
+    BRAND,
+    COLOR,
+    FEATURE,
+    MATERIAL,
+    QUALITY,
+    TERMS,
+    holds,
+    is_adjective,
+    plain,
+)
 from apex_tf.data.claims.parts import Parts, parts_of, value_of
 from apex_tf.data.items import Item, split_label
 from apex_tf.data.scripts import split_sentences
 
-_ADJECTIVES = [term for term in TERMS[FEATURE] if frames.ADJECTIVE.fullmatch(term)]
+_ADJECTIVES = [f"{QUALITY}={term}" for term in TERMS[FEATURE] + TERMS["certification"] if is_adjective(term)]
+_STRAYS = TERMS["origin"] + TERMS["care"] + TERMS["warranty"]
 
 
 class Retelling:
@@ -29,10 +41,15 @@ class Retelling:
         listed = captions.listed_features(caption) if said.product else []
         more = [f"{FEATURE}={feature}" for feature in listed if not holds(known, plain(feature))]
         self._recent.extend(more + asked.features)
+        if self._recent and rng.random() < 0.15:  # Context without a label could be anything, so it stays unsaid.
+            stray = rng.choice([value_of(rng.choice(self._recent)), rng.choice(_STRAYS)])
+            if not holds(plain(f"{known} {caption} {' '.join(item.context)}"), plain(stray)):
+                item = Item(item.keywords, [*item.context, stray], item.text)
         if asked.keywords:
             yield _lesson(item, asked, rng)
-        if more and asked.product and rng.random() < 0.3:
-            yield _lesson(item, replace(asked, features=asked.features + more[: rng.randint(1, len(more))]), rng)
+        if asked.product and rng.random() < 0.35:  # As further columns would give it: the title, then the rest.
+            wider = self._widened(replace(asked, features=asked.features + more[: rng.randint(0, len(more))]), rng)
+            yield _lesson(item, replace(wider, colors=asked.colors), rng, after=wider.modifiers[len(asked.modifiers) :])
         source = replace(said, features=asked.features + more) if said.product else asked
         if not source.product:
             return
@@ -48,8 +65,10 @@ class Retelling:
     def _widened(self, parts: Parts, rng: random.Random) -> Parts:
         """Adds parts that the product lacks. The request gets them too, so they teach only where such words go."""
         colors = [f"{COLOR}={rng.choice(TERMS[COLOR])}"] if rng.random() < 0.15 else parts.colors
-        added = [rng.choice(_ADJECTIVES)] * (rng.random() < 0.3)
-        added += [f"{MATERIAL}={term}" for term in rng.sample(TERMS[MATERIAL], rng.choice([0, 0, 0, 0, 1, 1, 1, 3]))]
+        added = rng.sample(_ADJECTIVES, rng.choice([0, 0, 0, 0, 0, 1, 1, 2]))
+        added += [
+            f"{MATERIAL}={term}" for term in rng.sample(TERMS[MATERIAL], rng.choice([0] * 6 + [1, 1, 1, 1, 2, 3, 4]))
+        ]
         borrowed = rng.sample(self._recent, min(rng.choice([0, 0, 1, 2, 9]), len(self._recent)))
         taken, kept = [plain(value_of(part)) for part in parts.keywords + colors], set()
         for part in added + borrowed:
@@ -61,7 +80,7 @@ class Retelling:
         return Parts(parts.pack, colors, parts.modifiers + modifiers, parts.product, parts.features + features)
 
 
-def _lesson(item: Item, parts: Parts, rng: random.Random, loose: bool = False) -> Lesson:
+def _lesson(item: Item, parts: Parts, rng: random.Random, loose: bool = False, after: Sequence[str] = ()) -> Lesson:
     """Part of the context is left out at times, as other files and other users leave it out."""
     given = dict(map(split_label, item.context + item.keywords))
     lacking = {label for label in given if rng.random() > (0.25 if loose else 0.8)}
@@ -69,7 +88,7 @@ def _lesson(item: Item, parts: Parts, rng: random.Random, loose: bool = False) -
     context = [entry for entry in item.context if split_label(entry)[0] not in lacking]
     named = [f"{label}={value}" for label, value in ((BRAND, brand), (AUDIENCE, audience)) if value]
     keywords = parts.keywords + [entry for entry in named if entry not in context]
-    request = Item(keywords, context, " ".join(frames.retell(parts, brand, audience, rng, loose)))
+    request = Item(keywords, context, " ".join(frames.retell(parts, brand, audience, rng, loose, after)))
     return Lesson(maybe_unlabelled(request, rng) if loose else request)
 
 

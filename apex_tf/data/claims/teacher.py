@@ -38,12 +38,14 @@ class Teacher:
     is_catalogue: bool
     whole_sentences: bool
     reason_rate: float
+    mostly_captions: bool = False  # Then the odd prose is too little to learn from, and is retold too.
 
     def lessons(self, item: Item, number: int) -> list[Lesson]:
         """The same for the same items in the same order."""
         rng = random.Random(f"{number} {item.text}")
         english = self.is_catalogue and self.facts is not None and self.facts.strict and not has_unspaced(item.text)
-        if english and self.whole_sentences and captions.is_caption(sentences := split_sentences(item.text)):
+        sentences = split_sentences(item.text) if english and self.whole_sentences else []
+        if sentences and (self.mostly_captions or captions.is_caption(sentences)):
             made = self._retelling.lessons(item, sentences[0], rng)
         else:
             made = self._from_prose(item, english, rng)

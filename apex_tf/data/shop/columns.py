@@ -55,7 +55,8 @@ _NEVER = re.compile(
 )
 _NO_KEYWORD = re.compile(
     r"(?i)(?:https?://|www\.).*|\S+@\S+|\S+\.(?:jpe?g|png|gif|webp|pdf|html?)|default title|default category"
-    r"|yes|no|true|false|y|n|是|否|none|null|nan|n/?a|unknown|uncategori[sz]ed|(?:in|out of)[ _]stock"
+    r"|yes|no|true|false|y|n|是|否|none|null|nan|n/?a|tb[acd]|other|misc|various|see .*|unknown"
+    r"|uncategori[sz]ed|(?:in|out of)[ _]stock"
     r"|(?:[a-z]{3} ?|rs\.? ?)?[\W\d_]+(?: ?(?:usd|eur|gbp|inr|cad|aud|cny|元))?"
     r"|(?=\S*\d)(?=(?:\S*\d){3})[a-z\d_./#-]{5,}"
 )

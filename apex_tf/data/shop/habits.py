@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
+from apex_tf.data.claims.captions import is_caption
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FAMILIES, FEATURE, KINDS, MATERIAL, holds, plain
 from apex_tf.data.claims.parts import Parts, value_of
 from apex_tf.data.items import Item, split_label
@@ -19,6 +20,7 @@ from apex_tf.data.shop.titles import Title, audience_of, read_english, without_b
 
 _FEWEST = 5  # Rows from which a rate counts.
 _MOST_KEYWORDS = 15
+_HARD = {"metal", "wood", "mineral", "plastic"}  # Families of materials.
 _SAMPLE = 50_000  # Products.
 
 _plain = lru_cache(maxsize=10_000)(plain)  # The same few values fill a catalogue.
@@ -38,6 +40,7 @@ class Habits:
     distrusted: Sequence[str] = ()  # Attributes that titles often contradict.
     phrases: Sequence[str] = ()  # Of Chinese titles.
     spellings: Mapping[str, str] = field(default_factory=dict)  # Of English titles' words inside a sentence.
+    mostly_captions: bool = False
 
     @classmethod
     def learn(cls, products: Sequence[Product]) -> Self:
@@ -50,9 +53,7 @@ class Habits:
             noun = f" {text} ".find(f" {plain(title.parts.product).rpartition(' ')[2]} ")
             for label, value in product.attributes:
                 given[f"{label}={value}"] += 1
-                overruled[f"{label}={value}"] += label != BRAND and _disagree(
-                    plain(value), _same_kind(plain(value), named)
-                )
+                overruled[f"{label}={value}"] += _contradicts(label, [value], title, named)
                 # A value that the title has too says nothing about its column.
                 if not holds(named, plain(value)):
                     place = f" {text} ".find(f" {plain(value)} ")
@@ -66,6 +67,8 @@ class Habits:
             leading=[label for label in usual if 2 * before[label] > stated[label]],
             trailing=[label for label in usual if 2 * before[label] <= stated[label]],
             context=[label for label in labels if label not in usual],
+            mostly_captions=4 * sum(is_caption(split_sentences(each.description)) for each in products)
+            > 3 * len(products),
             distrusted=sorted(entry for entry, count in overruled.items() if 5 * count > given[entry] >= _FEWEST),
         )
 
@@ -85,20 +88,20 @@ class Habits:
         parts, context = title.parts, [f"{AUDIENCE}={title.audience}"] if title.audience else []
         colors, modifiers, features, contradiction = list[str](), list[str](), list[str](), ""
         for label, given in product.attributes:
-            role, value = self.role(label, columns), self._spelled(label, given, columns)
+            role, value = self.role(label, columns), self._spelled(label, given)
             if not (role and value):
                 continue
             if label != BRAND:
-                if holds(named, words := _plain(value)):
+                words, siblings = _plain(value), [other for name, other in product.attributes if name == label]
+                if holds(named, words) and not (label == MATERIAL and len(siblings) > 1):
                     continue
-                rivals = _same_kind(words, named)
-                if _disagree(words, rivals):
+                if _contradicts(label, siblings, title, named):
                     contradiction = contradiction or f"{label}={given}"
                     continue
-                # Navy says more than blue. And colour columns are often made by finding red in "embroidered".
-                if (label == COLOR and (rivals or words in named)) or f"{label}={given}" in self._distrusted:
-                    continue
-                if label == AUDIENCE and (title.audience or _is_for_everyone(product, named)):
+                is_safe = f"{label}={given}" not in self._distrusted and self._adds(
+                    label, words, title, named, len(siblings)
+                )
+                if not (is_safe or label in columns.keyword_labels):
                     continue
             if role == "context":
                 context.insert(0 if label == BRAND else len(context), f"{label}={value}")
@@ -111,7 +114,7 @@ class Habits:
             parts = Parts(
                 parts.pack, parts.colors + colors, parts.modifiers + modifiers, parts.product, parts.features + features
             )
-        keywords, context = parts.keywords, [*context, *title.remarks]
+        keywords = parts.keywords
         if avoid:
             keywords, context = (
                 [e for e in entries if e == parts.product or not any(holds(plain(value_of(e)), a) for a in avoid)]
@@ -120,13 +123,27 @@ class Habits:
         limit = None if columns.keyword_labels else _MOST_KEYWORDS
         return Asked(Item(keywords[:limit], context[:limit]), contradiction, bool(has_unspaced(product.title)))
 
-    def _spelled(self, label: str, value: str, columns: Columns) -> str:
-        """As it would stand in a sentence. Names, and columns that the user made keywords, stay as they are."""
+    def _adds(self, label: str, words: str, title: Title, named: str, values: int) -> bool:
+        """Whether a value that the title does not contradict is safe to say."""
+        if label == AUDIENCE:
+            return not (title.audience or holds(named, "unisex") or values > 1)
+        if label not in (COLOR, MATERIAL):
+            return True
+        # Navy says more than blue. And colour columns are often made by finding red in "embroidered".
+        if label == COLOR and (_of_kind(COLOR, named) or words in named):
+            return False
+        # Of a column that the model never met, "see label" and "not leather" would be written as they are.
+        is_met = label in (*self.leading, *self.trailing, *self.context)
+        return is_met or (bool(_of_kind(label, words)) and not holds(words, "not"))
+
+    def _spelled(self, label: str, value: str) -> str:
+        """As it would stand in a sentence."""
         if label == AUDIENCE and not has_unspaced(value):
             return audience_of(value)
-        if label == BRAND or label in columns.keyword_labels:
+        if label == BRAND or value.isupper():
             return value
-        return value.lower() if _plain(value) in KINDS else self.spellings.get(value.lower(), value)
+        is_common = all(word in KINDS or word in self.spellings or not word.isalpha() for word in _plain(value).split())
+        return self.spellings.get(value.lower(), value.lower() if is_common else value)
 
     @cached_property
     def _distrusted(self) -> set[str]:
@@ -161,23 +178,22 @@ def as_reason(item: Item) -> Item:
     return Item([keyword for keyword in item.keywords if keyword in best]) if best else item
 
 
-def _is_for_everyone(product: Product, title: str) -> bool:
-    return holds(title, "unisex") or sum(label == AUDIENCE for label, _ in product.attributes) > 1
-
-
-def _same_kind(value: str, title: str) -> list[str]:
-    """The title's colours, if the value is a colour; likewise for materials and for men and women."""
-    kind = KINDS.get(value) or KINDS.get(value.rpartition(" ")[2])
-    if kind not in (COLOR, MATERIAL, AUDIENCE):
-        return []
-    units = title.split()
-    terms = [*units, *map(" ".join, itertools.pairwise(units))] if not title.isascii() else units
+def _of_kind(kind: str, text: str) -> list[str]:
+    """The terms of one kind in a `plain` text."""
+    units = text.split()
+    terms = units if text.isascii() else [*units, *map(" ".join, itertools.pairwise(units))]
     return [term for term in terms if KINDS.get(term) == kind]
 
 
-def _disagree(value: str, rivals: list[str]) -> bool:
-    families = FAMILIES.get(value) or FAMILIES.get(value.rpartition(" ")[2], set())
-    return bool(rivals) and all(families.isdisjoint(FAMILIES[rival]) for rival in rivals)
+def _contradicts(label: str, values: Sequence[str], title: Title, named: str) -> bool:
+    """Whether a column and the title both name colours, fabrics or people, and have none in common."""
+    kind = {"colour": COLOR, "fabric": MATERIAL}.get(label, label)
+    if kind not in (COLOR, MATERIAL, AUDIENCE):
+        return False
+    texts = (title.audience if kind == AUDIENCE else named, " ".join(map(_plain, values)))
+    said, given = ({family for term in _of_kind(kind, text) for family in FAMILIES[term]} for text in texts)
+    # A thing may well be of wood and metal, and "Non-Iron" or "Diamond Pattern" is of neither.
+    return said.isdisjoint(given) and bool(said - _HARD and given - _HARD)
 
 
 def _spellings(products: Sequence[Product]) -> dict[str, str]:

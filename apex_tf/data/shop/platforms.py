@@ -27,11 +27,11 @@ class Platform:
     max_chars: int = 0
 
 
-def _shopify(handle: str, text: str, name: str, value: str) -> Platform:
+def _shopify(handle: str, text: str, name: str, value: str, mark: str) -> Platform:
     options = (f"Option{{}} {name}", f"Option{{}} {value}")
     return Platform(
         name="Shopify",
-        marks=(handle, "Title", text),
+        marks=(handle, "Title", mark),
         title="Title",
         text=text,
         attributes={"Vendor": "brand", "Type": "category", "Tags": "tags", "Google Shopping / Gender": "audience"},
@@ -80,8 +80,8 @@ MERCHANT = Platform(
 )
 
 PLATFORMS = (
-    _shopify("Handle", "Body (HTML)", "Name", "Value"),
-    _shopify("URL handle", "Description", "name", "value"),
+    *(_shopify("Handle", "Body (HTML)", "Name", "Value", mark) for mark in ("Body (HTML)", "Option1 Name")),
+    _shopify("URL handle", "Description", "name", "value", "URL handle"),
     Platform(
         name="WooCommerce",
         marks=("Type", "Name", "Published", "Regular price"),

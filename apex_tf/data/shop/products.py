@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from apex_tf.data.claims.lexicon import BRAND
+from apex_tf.data.claims.lexicon import BRAND, COLOR, MATERIAL
+from apex_tf.data.claims.parts import listed
 from apex_tf.data.items import CONTROL
 from apex_tf.data.shop.columns import CATEGORY, Columns, label_of, may_be_keyword, split_values
 from apex_tf.data.shop.markup import as_lines
@@ -86,6 +87,10 @@ def _values(label: str, cell: str) -> list[str]:
         return [_line(cell)]
     if re.search("&#?\\w+;", cell):
         cell = html.unescape(cell)
+    if "%" in cell and label in (MATERIAL, "fabric"):  # A part of a fibre content would mislead.
+        return [listed(split_values(cell))]
+    if label in (COLOR, "colour"):
+        cell = cell.replace("/", ",")
     if label == CATEGORY:
         return split_values(cell.replace("Default Category/", ">").replace("/", ">"))
     return split_values(cell if " " in cell else cell.replace("_", " "))  # Etsy joins a tag's words with underscores.

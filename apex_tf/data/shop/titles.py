@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from apex_tf.data.claims.captions import PACK_OF
-from apex_tf.data.claims.lexicon import COLOR, FEATURE, KINDS, ORDINARY, ORIGIN, PACK, plain
+from apex_tf.data.claims.lexicon import COLOR, FEATURE, KINDS, LINE, ORDINARY, ORIGIN, PACK, plain
 from apex_tf.data.claims.parts import Parts, product_keyword
 
 _SEGMENTS = re.compile(r" [-–—|/]+(?: |$)|- |[,|()\[\]【】]\s*")
@@ -36,14 +36,13 @@ _FEATURE = re.compile(
 )
 _FEATURE_ENDS = ("fit", "neck", "collar", "sleeves", "look")
 _JOINTS = ("&", "and", "/")
-_LOOSE_ENDS = re.compile(r"^(?i:(?:the|an?|and|&) )+|(?: (?:and|&|for|with))+$")
+_LOOSE_ENDS = re.compile(r"^(?i:(?:copy of|the|an?|and|&) )+|(?: (?:and|&|for|with))+$")
 _HAS_DIGIT = re.compile(r"\d").search
 
 
 class Title(NamedTuple):
     parts: Parts
     audience: str = ""
-    remarks: tuple[str, ...] = ()  # What follows the name, after a dash or a comma. Its grammar is unknown.
 
 
 @lru_cache(maxsize=4_096)
@@ -65,12 +64,17 @@ def without_brand(title: str, brand: str) -> str:
 
 
 def read_english(title: str, spellings: Mapping[str, str]) -> Title:
-    """`spellings` has the words of the shop's descriptions, as they are written inside a sentence."""
-    parts, remarks = Parts(), []
+    """`spellings` has the words of the shop's descriptions, as they are written inside a sentence.
+
+    Of what follows a dash or a comma, only colours, sizes and features count. The rest may be "Belt Not Included".
+    """
+    parts = Parts()
     if " of " in title.lower() and (pack := PACK_OF.search(title)):
         parts.pack, title = f"{PACK}={pack[0].lower()}", title.replace(pack[0], " ", 1)
     line, audience, title = _around_audience(_PRICE.sub(" ", title) if _HAS_DIGIT(title) or "/" in title else title)
     name, *rest = [segment for segment in map(_without_codes, _SEGMENTS.split(title)) if segment] or [""]
+    if rest and " " not in name and name.lower() not in spellings and " " in rest[0] and _is_thing(rest[0], spellings):
+        line, name = name, rest.pop(0)  # As in "Velox - Blue Shirt".
     later_colors = []
     for segment in rest:
         colors, left = _leading_colors(segment.split())
@@ -80,10 +84,8 @@ def read_english(title: str, spellings: Mapping[str, str]) -> Title:
             name = f"{segment} {name}"
         elif _MEASURE.fullmatch(segment):
             name = f"{name} {segment}"
-        elif segment != "Default Title":
-            remarks.append(_spelled(segment.split(), spellings))
     if _HAS_DIGIT(name) and (size := _SIZE_AT_END.search(name)):
-        parts.modifiers.append(size[1])
+        parts.modifiers.append(f"{LINE}={size[1]}")
         name = name[: size.start()]
     parts.features, words = _features(name)
     unisex = [words.pop(0).lower()] if len(words) > 1 and words[0].lower() == "unisex" else []
@@ -91,14 +93,14 @@ def read_english(title: str, spellings: Mapping[str, str]) -> Title:
     if not left:  # A shade called Coral, or an orange.
         colors, left = [], words
     parts.colors = [f"{COLOR}={color}" for color in dict.fromkeys(colors + later_colors)]
-    parts.modifiers += unisex + [line] * bool(line)
+    parts.modifiers += [f"{LINE}={word}" for word in (*unisex, line) if word]
     parts.product = product_keyword(_spelled(left, spellings)) if left else ""
-    return Title(parts, audience, tuple(remarks))
+    return Title(parts, audience)
 
 
 def _around_audience(title: str) -> tuple[str, str, str]:
     """ "Solar Women Black Watch" gives a line's name, whom it is for, and the rest."""
-    words = title.split()
+    words = title.removeprefix("Copy of ").split()
     places = [place for place, word in enumerate(words) if _is_audience(word)]
     if len({audience_of(words[place]) for place in places}) != 1 or (places == [1] and len(words) == 2):
         return "", "", title  # For men and women, or "Little Women".
@@ -131,6 +133,11 @@ def _without_codes(segment: str) -> str:
 @lru_cache(maxsize=4_096)
 def _is_audience(word: str) -> bool:
     return bool(_AUDIENCE_WORD.fullmatch(word.lower()))
+
+
+def _is_thing(segment: str, spellings: Mapping[str, str]) -> bool:
+    first, last = segment.lower().split()[0], segment.lower().split()[-1]
+    return (_is_color(first) or first in KINDS) and last in spellings and last not in KINDS
 
 
 def _may_be_name(word: str) -> bool:

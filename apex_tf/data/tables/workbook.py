@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import contextlib
+import datetime
 import itertools
 import re
 import warnings
@@ -28,6 +29,7 @@ from apex_tf.data.tables.base import (
 from apex_tf.errors import UserError
 
 MOST_ROWS, _LONGEST_CELL = 1_048_576, 32_767  # Excel's limits.
+_SMALL = 5_000_000  # Bytes of a workbook that is edited in memory, which keeps its links, notes and layout.
 _STYLES = ("number_format", "font", "fill", "alignment", "border")
 
 
@@ -58,10 +60,24 @@ class Workbook(Table):
         """Every sheet, with each cell in its place, so that formulas still point at the right ones."""
         width = len(self.columns)
         shift = max((len(row.surplus) for row in self.rows()), default=0)  # Cells may stand beyond the header.
-        edits = itertools.chain(
-            [(self._header_line, dict(enumerate(columns[width:], width)))],
-            zip((row.line for row in self.rows()), changes, strict=True),
+        lines = itertools.chain([self._header_line], (row.line for row in self.rows()))
+        edits = (
+            (line, {index + shift * (index >= width): as_flat(text) for index, text in change.items()})
+            for line, change in zip(
+                lines, itertools.chain([dict(enumerate(columns[width:], width))], changes), strict=True
+            )
         )
+        (self._edit if self.path.stat().st_size <= _SMALL else self._stream)(edits).save(path)
+
+    def _edit(self, edits: Iterator[tuple[int, Changes]]) -> Any:
+        with self._opened(formulas=True, read_only=False) as book:
+            for line, change in edits:
+                for index, text in change.items():
+                    _set_text(book[self._sheet].cell(line, index + 1), text, line)
+        return book
+
+    def _stream(self, edits: Iterator[tuple[int, Changes]]) -> Any:
+        """Only the cells and their formats."""
         output = openpyxl.Workbook(write_only=True)
         with self._opened(formulas=True) as book:
             line, change = next(edits)
@@ -71,19 +87,21 @@ class Workbook(Table):
                 for number, row in enumerate(_rows_of(source), 1):
                     cells = [_copied(sheet, cell) for cell in row]
                     if source.title == self._sheet and number == line:
-                        cells += [None] * (len(columns) + shift - len(cells))
+                        cells += [None] * (max(change) + 1 - len(cells))
                         for index, text in change.items():
-                            cells[index + shift * (index >= width)] = _text_cell(sheet, as_flat(text), number)
+                            cells[index] = _text_cell(sheet, text, number)
                         line, change = next(edits, (0, {}))
                     sheet.append(cells)
-        output.save(path)
+        return output
 
     @contextlib.contextmanager
-    def _opened(self, formulas: bool) -> Iterator[Any]:
+    def _opened(self, formulas: bool, read_only: bool = True) -> Iterator[Any]:
         try:
             with self.path.open("rb") as file:
                 with warnings.catch_warnings(action="ignore"):  # About Excel's features that a table does not need.
-                    book = openpyxl.load_workbook(file, read_only=True, data_only=not formulas)
+                    book = openpyxl.load_workbook(
+                        file, read_only=read_only, rich_text=not read_only, data_only=not formulas
+                    )
                 yield book
         except (zipfile.BadZipFile, KeyError, SyntaxError):
             raise UserError(f"{self.path} is not a readable Excel workbook. Save it again as .xlsx or CSV.") from None
@@ -122,6 +140,10 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, int | float) and "%" in (cell.number_format or ""):
+        return f"{100 * value:g}%"
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, int | float) and float(value).is_integer():
         digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
         return str(int(value)).zfill(digits)
@@ -139,9 +161,13 @@ def _copied(sheet: Any, source: Any) -> Any:
 
 
 def _text_cell(sheet: Any, text: str, line: int) -> Any:
+    return _set_text(WriteOnlyCell(sheet), text, line)
+
+
+def _set_text(cell: Any, text: str, line: int) -> Any:
     """Typed as text, so that it keeps its leading zeros and never runs as a formula."""
     if len(text) > _LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(text):
         raise UserError(f"Line {line} has a cell too long for Excel, or with a control character. Write a .csv file.")
-    cell = WriteOnlyCell(sheet, text or None)
+    cell.value = text or None
     cell.data_type = "s" if text else "n"
     return cell

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from apex_tf.data.shop.markup import as_html
 from apex_tf.data.shop.platforms import MERCHANT, Platform
-from apex_tf.data.tables.base import Generated, Row, cell_text
+from apex_tf.data.tables.base import Generated, Row, cell_text, column_key
 from apex_tf.data.tables.delimited import inert, line_of
 from apex_tf.data.tables.formats import whole_or_nothing
 from apex_tf.errors import UserError
@@ -27,18 +27,22 @@ class ImportFile:
         self._placing, self._platform, self._output = placing, platform, output
         self._table = table = placing.layout.table
         self._identity = {name: index for name in platform.identity if (index := table.find([name])) is not None}
-        descriptions = (table.find([name]) for name in (platform.text, STRUCTURED))
-        self._occupied = [index for index in descriptions if index is not None]
         self._suffix = ".csv" if platform is not MERCHANT else ".xml" if output.suffix.lower() == ".xml" else ".tsv"
-        self._names = [*self._identity, STRUCTURED if platform is MERCHANT else platform.text]
+        self._column, self._is_html = STRUCTURED if platform is MERCHANT else platform.text, platform.html
+        self._occupied = [i for name in (platform.text, STRUCTURED) if (i := table.find([name])) is not None]
+        if placing.target is not None and column_key(chosen := placing.columns[placing.target]) != column_key(
+            self._column
+        ):
+            self._column, self._is_html, self._occupied = chosen, placing.is_html, list(placing.occupied)
+        self._names = [*self._identity, self._column]
         self.products = self.kept = self.scattered = 0
         if any(path.samefile(table.path) for path in self._earlier_parts()):
             raise UserError(f"{table.path} has the name of {output}'s import file. Give --output another name.")
 
     def write(self, outcomes: Iterable[Outcome]) -> None:
-        if missing := self._missing():
-            log.warning("No import file: without the column %s, an import could harm the products.", missing)
-            return
+        if obstacle := self._obstacle():
+            log.warning("No import file: %s.", obstacle)
+            outcomes = ()
         start, end = self._frame()
         paths: list[Path] = []
         with contextlib.ExitStack() as whole:
@@ -48,23 +52,20 @@ class ImportFile:
                     file.writelines(itertools.chain([start], (block for _, block in blocks), [end]))
         for stale in set(self._earlier_parts()) - set(paths):
             stale.unlink()
+        self._report(paths)
+
+    def _report(self, paths: list[Path]) -> None:
         if paths:
             log.info(
-                "For %s: %s, with %s of the products.",
-                self._platform.name,
-                ", ".join(map(str, paths)),
-                f"{self.products:,}",
+                "To import into %s: %s (products: %d).", self._platform.name, ", ".join(map(str, paths)), self.products
             )
         if self.kept:
-            log.info(
-                "No import file has the %s products that are described already. --overwrite includes them.",
-                f"{self.kept:,}",
-            )
+            log.info("Not for import, as they have a description (--overwrite replaces it): %d.", self.kept)
         if self.scattered:
             log.warning(
-                "Left %s products out of the import file: some of their rows are broken or stand apart, and %s would "
-                "delete the variants that a file lacks. Export them again, and do not sort the rows.",
-                *(f"{self.scattered:,}", self._platform.name),
+                "Not for import, as some of their rows are broken or stand apart: %d. %s would delete the variants "
+                "that a file lacks. Export those products again, and do not sort the rows.",
+                *(self.scattered, self._platform.name),
             )
 
     def _strays(self) -> set[str]:
@@ -76,10 +77,24 @@ class ImportFile:
     def _handle(self, row: Row) -> str:
         return cell_text(row.cells[self._identity[self._platform.group]]).strip().strip('"')
 
-    def _missing(self) -> str:
-        if self._platform.import_rows == "variants":
-            return next((name for name in self._platform.identity[:4] if name not in self._identity), "")
-        return "" if self._identity else self._platform.identity[0]
+    def _obstacle(self) -> str:
+        platform = self._platform
+        needed = (
+            platform.identity[:4] if platform.import_rows == "variants" else platform.identity[: not self._identity]
+        )
+        if missing := [name for name in needed if name not in self._identity]:
+            return f"without the column {missing[0]}, an import could harm the products"
+        if column_key(self._column) in map(column_key, self._identity):
+            return f"{self._column} identifies the products"
+        if self._occupied or self._column == STRUCTURED:
+            return ""
+        if self._column != platform.text:
+            return f"{self._column} is no column of the export"
+        if self._placing.overwrite:
+            return ""
+        return (
+            f"the export has no column {self._column}, so it may replace descriptions. Add that column, or --overwrite"
+        )
 
     def _frame(self) -> tuple[bytes, bytes]:
         if self._suffix == ".xml":
@@ -111,7 +126,7 @@ class ImportFile:
 
     def _cells(self, rows: list[Row], text: str) -> Iterator[list[str]]:
         which = self._platform.import_rows
-        text = Generated(text) if self._platform is MERCHANT else as_html(text) if self._platform.html else inert(text)
+        text = Generated(text) if self._column == STRUCTURED else as_html(text) if self._is_html else inert(text)
         for number, row in enumerate(rows[:1] if which == "first" else rows):
             identity = [cell_text(row.cells[index]) for index in self._identity.values()]
             if not self._placing.has_room(row if which == "each" else rows[0], self._occupied):

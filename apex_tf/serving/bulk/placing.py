@@ -1,5 +1,6 @@
 """Where a product's texts go in the output: in columns of their own and, if asked, in one of the shop's."""
 
+import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -42,6 +43,8 @@ class Placing:
             name, occupied = STRUCTURED, [table.find([each]) for each in ("description", STRUCTURED)]
         index = table.find([name])
         new = [name] if name and index is None else []
+        if new and name != STRUCTURED and (close := difflib.get_close_matches(name, table.columns, 1, cutoff=0.88)):
+            raise UserError(f"{table.path} has no column {name}. Did you mean --output_column={close[0]!r}?")
         is_html = "html" in name.lower() or bool(
             layout.columns and index is not None and layout.columns.holds_html(table, index)
         )

@@ -33,7 +33,7 @@ class Task(NamedTuple):
     def sampled(self, number: int) -> Self:
         assert isinstance(self.request, Request)
         options: dict[str, Any] = {
-            "diversity": 1.0,
+            "diversity": 1.0 if number else max(0.8, self.request.diversity),
             "seed": (self.request.seed + self.line * SAMPLES + number) % MAX_SEED,
         }
         request = self.request._replace(**options)

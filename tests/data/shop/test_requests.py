@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from apex_tf import Item
 from apex_tf.config import ColumnSettings
 from apex_tf.data.claims.lexicon import plain
+from apex_tf.data.labels import Labels
 from apex_tf.data.layouts import Layout
 from apex_tf.data.reading import read_items
 from apex_tf.data.shop.columns import Columns
@@ -42,12 +43,13 @@ def asked(tmp_path, habits):
             "pack=pack of 3 | color=black | products=solid trousers",
             "audience=men",
         ),
-        ("Air Zoom Pegasus, Limited Run | $99", "product=Air Zoom Pegasus", "Limited Run"),
+        ("Air Zoom Pegasus, Limited Run | $99", "product=Air Zoom Pegasus", ""),
         ("Black Fit and Flare Dress", "color=black | product=Fit and Flare Dress", ""),
-        ("Solar Women Black Solid Shirt", "color=black | Solar | product=solid shirt", "audience=women"),
+        ("Solar Women Black Solid Shirt", "color=black | line=Solar | product=solid shirt", "audience=women"),
         ("X-Men Shirt", "product=X-Men Shirt", ""),
         ("Solid Shirt for Men, Navy", "color=navy | product=solid shirt", "audience=men"),
         ("Solid Trousers in Slim Fit 55142", "products=solid trousers | feature=slim fit", ""),
+        ("Velox - Black Shirt (Belt Not Included)", "color=black | line=Velox | product=shirt", ""),
         ("Coral", "product=coral", ""),
         ("新款黑色纯棉圆领卫衣", "color=黑色 | material=纯棉 | 圆领 | 卫衣", ""),
     ],
@@ -111,6 +113,31 @@ def test_the_title_wins_over_a_column_and_a_value_that_is_often_wrong_is_not_tru
     assert request("Shirt", "Red") == (Item("product=shirt"), "")
     assert request("Whitening Kit", "White") == (Item("product=Whitening Kit"), "")
     assert request("Shirt", "White") == (Item("product=shirt", "color=white"), "")
+
+
+@pytest.mark.parametrize(
+    ("title", "materials", "said", "flagged"),
+    [
+        ("Linen Shirt", "Polyester", [], True),
+        ("Non-Iron Shirt", "Cotton", ["cotton"], False),
+        ("Cotton Shirt", '"Cotton, Polyester"', ["cotton", "polyester"], False),
+        ("Cotton Shirt", '"60% Cotton, 40% Polyester"', ["60% cotton and 40% polyester"], False),
+        ("Shirt", '"Not leather, see label, Other"', [], False),
+    ],
+)
+def test_a_material_is_said_whole_or_not_at_all(tmp_path, habits, title, materials, said, flagged):
+    (tmp_path / "a.csv").write_text(f"Title,Material\n{title},{materials}\n")
+    layout = Layout(tmp_path / "a.csv", ColumnSettings(), need_text=False)
+    item, contradiction, _ = layout.asked(next(layout.records()).content, habits)
+    assert (list(item.keywords[1:]), bool(contradiction)) == ([f"material={each}" for each in said], flagged)
+
+
+def test_a_column_that_the_model_never_met_gets_the_nearest_label():
+    labels = Labels(["feature", "material", "quality"], [])
+    item = labels.understood(
+        Item("product=bag | fabric=nylon | extras=waterproof | extras=audio pocket", "season=fall")
+    )
+    assert item == Item("bag | material=nylon | quality=waterproof | feature=audio pocket", "fall")
 
 
 def test_a_product_for_everyone_is_not_said_to_be_for_men(habits):

@@ -10,6 +10,7 @@ from lxml import etree
 
 from apex_tf import Writer
 from apex_tf.data.shop import platforms
+from apex_tf.data.tables import workbook
 from apex_tf.serving.bulk import job
 from apex_tf.serving.bulk.journal import Journal
 from apex_tf.serving.bulk.tasks import CONTRADICTED, FILLED, NAMELESS
@@ -81,15 +82,25 @@ def test_the_import_file_has_the_new_texts_and_the_variants_but_no_price(write):
 
 
 def test_without_its_option_columns_a_shopify_file_gets_no_import_file(write, tmp_path, caplog):
+    write(SHOPIFY)
     write("Handle,Title,Body (HTML)\na,Navy Shirt,\n")
     assert not list(tmp_path.glob("*import*"))
     assert "without the column Option1 Name" in caplog.text
 
 
+def test_an_import_file_never_replaces_a_description_that_the_user_did_not_mean(write, tmp_path, caplog):
+    woo = "ID,Type,Name,Published,Regular price,Short description,Description\n7,simple,Shirt,1,9,Old,Long\n"
+    write(woo, "--output_column=Short description", "--overwrite")
+    assert rows("out.import.csv")[0] == ["ID", "Short description"]
+    write(woo.replace(",Description", "").replace(",Long", ""))
+    assert not list(tmp_path.glob("*import*"))
+    assert "has no column Description" in caplog.text
+
+
 def test_a_product_whose_variants_stand_apart_is_kept_out_of_the_import_file(write, caplog):
     write(SHOPIFY + "a;;;;;L;008;9,90;\n", "--overwrite")
     assert [row[0] for row in rows("out.import.csv")] == ["Handle", "b"]
-    assert "Left 1 products out" in caplog.text
+    assert "stand apart: 1." in caplog.text
 
 
 def test_import_files_are_split_between_products_and_stale_parts_go(write, tmp_path, monkeypatch):
@@ -122,13 +133,16 @@ def test_a_feed_keeps_its_elements_and_marks_generated_text(write):
     assert rows("out.import.tsv", "\t")[1] == ["01", f'trained_algorithmic_media:"{shirt[-3]}"']
 
 
-def test_a_workbook_keeps_its_sheets_types_and_formulas(write):
+@pytest.mark.parametrize("is_small", [True, False])
+def test_a_workbook_keeps_its_sheets_types_and_formulas(write, monkeypatch, is_small):
+    monkeypatch.setattr(workbook, "_SMALL", 10**6 * is_small)
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
     sheet = book.create_sheet("Goods")
     for row in (["Spring"], [], ["SKU", "Title", "Price", "Gross"], [7, "Navy Shirt", 9.9, "=C4*1.2"]):
         sheet.append(row)
     sheet["A4"].number_format = "000"
+    sheet.column_dimensions["C"].hidden = True
     book.save("in.xlsx")
     assert write(None, data="in.xlsx", output="out.xlsx") is None
     notes, goods = openpyxl.load_workbook("out.xlsx")
@@ -137,6 +151,7 @@ def test_a_workbook_keeps_its_sheets_types_and_formulas(write):
         [7, "Navy Shirt", 9.9, "=C4*1.2"],
         "000",
     )
+    assert goods.column_dimensions["C"].hidden == is_small
     write(None, data="in.xlsx")
     assert rows("out.csv")[1][:5] == ["007", "Navy Shirt", "9.9", "", goods["E4"].value]
 
@@ -223,6 +238,7 @@ def test_two_runs_cannot_share_an_output(write):
         (SHOPIFY, [], {"output": "out.xml"}, "A feed cannot hold the column 'Body (HTML)'"),
         (SHOPIFY, [], {"output": "out.doc"}, "needs a name that ends in"),
         ("Title,Generated\nShirt,\n", [], {}, "already has the column Generated"),
+        ("Title,Description\nShirt,\n", ["--output_column=Descripton"], {}, "Did you mean"),
         ("Title\nShirt\n", ["--overwrite"], {}, "--overwrite needs --output_column"),
         ("SKU,Price\n1,2\n", [], {}, "has no title or keywords column. It has: SKU, Price"),
     ],
