@@ -20,7 +20,14 @@ from apex_tf.errors import UserError
 
 FORMAT = 2
 _LOCATIONS = ("data", "model_dir")  # A run stays the same run when its files move.
-_PLAIN_FIELDS = ("max_length", "unwritten", "familiar", "closes_sentences", "mentions_again")  # Of a `Language`.
+_PLAIN_FIELDS = (
+    "max_length",
+    "unwritten",
+    "familiar",
+    "usual_labels",
+    "closes_sentences",
+    "mentions_again",
+)  # Of a `Language`.
 
 
 class ModelFolder:

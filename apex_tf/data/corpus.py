@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +14,7 @@ from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.lessons import Lesson
 from apex_tf.data.claims.teacher import Teacher
 from apex_tf.data.examples import Examples, align
-from apex_tf.data.familiarity import familiar_endings
+from apex_tf.data.familiarity import familiar_endings, usual_labels
 from apex_tf.data.items import Item, wording
 from apex_tf.data.labels import Labels
 from apex_tf.data.reading import ItemFile
@@ -40,6 +40,7 @@ class Language:
     facts: Facts
     habits: Habits | None  # If the data was a catalogue.
     familiar: Sequence[str]  # How the training keywords end.
+    usual_labels: Mapping[str, str]  # By last word, for keywords that come without one.
     closes_sentences: bool  # Whether texts usually end with a full stop or the like.
     mentions_again: bool  # Whether texts come back to a keyword often enough for the model to learn when.
 
@@ -105,6 +106,7 @@ class Corpus:
             facts=facts,
             habits=self.habits,
             familiar=familiar_endings(items, labels),
+            usual_labels=usual_labels(items) if self.habits else {},
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
             mentions_again=sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
         )

@@ -1,9 +1,10 @@
-"""Whether a model has met a keyword's like. The last word decides, as it says what a thing is."""
+"""Whether a model has met a keyword's like, and as what. The last word decides, as it says what a thing is."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from apex_tf.data.claims.lexicon import PRODUCT, PRODUCTS
+from apex_tf.data.claims.lexicon import COLOR, FEATURE, MATERIAL, PRODUCT, PRODUCTS, QUALITY
 from apex_tf.data.items import Item, split_label
 from apex_tf.data.labels import Labels
 from apex_tf.data.scripts import UNSPACED
@@ -22,3 +23,13 @@ def familiar_endings(items: Iterable[Item], labels: Labels) -> list[str]:
         ending = re.sub(ENDING, r"\1", value.lower(), count=1)
         endings |= {ending, AS_PRODUCT * (label in PRODUCT_LABELS) + ending}
     return sorted(endings)
+
+
+def usual_labels(items: Iterable[Item]) -> dict[str, str]:
+    """For the last words of a catalogue's keywords, the label that they nearly always have: "fit" ends a feature."""
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, value in (split_label(keyword) for item in items for keyword in item.keywords):
+        if label in (COLOR, MATERIAL, QUALITY, FEATURE, *PRODUCT_LABELS):
+            seen[value.lower().rpartition(" ")[2]][label] += 1
+    best = ((word, *labels.most_common(1)[0], labels.total()) for word, labels in sorted(seen.items()))
+    return {word: label for word, label, count, total in best if count >= max(3, 0.8 * total)}

@@ -48,13 +48,18 @@ def distinct_ngrams(texts: Sequence[str], n: int) -> tuple[int, float]:
 def holds_in_order(text: str, keywords: Sequence[str]) -> bool:
     """Each keyword follows the one before it, spelled as given. One in lower case may have gained a capital.
 
-    Keywords that contain one another count as the longest of them, and neighbours may share a word.
+    Keywords that contain one another may count as the longest of them, and neighbours may share a word.
     """
-    position, words = 0, [" ".join(_UNSPACED.sub(r" \g<0> ", keyword.lower()).split()) for keyword in keywords]
+    words = [" ".join(_UNSPACED.sub(r" \g<0> ", keyword.lower()).split()) for keyword in keywords]
     longest = [
-        max((o for o in range(len(words)) if holds(words[o], own)), key=lambda o: len(words[o])) for own in words
+        max((i for i, other in enumerate(words) if holds(other, own)), key=lambda i: len(words[i])) for own in words
     ]
-    for keyword in (keywords[index] for index in dict.fromkeys(longest)):
+    return _in_order(text, keywords) or _in_order(text, [keywords[index] for index in dict.fromkeys(longest)])
+
+
+def _in_order(text: str, keywords: Sequence[str]) -> bool:
+    position = 0
+    for keyword in keywords:
         forms = {keyword, keyword[0].upper() + keyword[1:]} if keyword == keyword.lower() else {keyword}
         ends = [start + form.rfind(" ") + 1 for form in forms if (start := text.find(form, position)) >= 0]
         if not ends:

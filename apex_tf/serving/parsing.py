@@ -38,6 +38,9 @@ class RequestParser(tf.Module):
         super().__init__()
         self._tokenizer = tensorflow_text.SentencepieceTokenizer(language.vocabulary.proto)
         self._labels = _table({"": 0, **language.labels.ids})
+        self._usual = _table(
+            {"": 0} | {word: language.labels.ids[name] for word, name in language.usual_labels.items()}
+        )
         self._familiar = _table(dict.fromkeys(language.familiar, 1))
         self._names_product = tuple(name in familiarity.PRODUCT_LABELS for name in ("", *language.labels.names))
 
@@ -103,6 +106,7 @@ class RequestParser(tf.Module):
         is_strange, is_product = (tf.gather(flags, which) & is_keyword for flags in self._strange(lower, label))
         is_unfamiliar = 2 * _count(is_strange, row, rows) > _count(is_keyword, row, rows)
         is_unfamiliar |= _count(is_strange & is_product, row, rows) > 0
+        label = tf.where(label > 0, label, self._usual.lookup(tf.strings.regex_replace(lower, ".* ", "")))
         chars = tf.strings.length(values, "UTF8_CHAR")
         pieces, label, chars, values, words = (
             tf.gather(field, which) for field in (pieces, label, chars, values, words)

@@ -59,6 +59,11 @@ def test_a_reason_is_one_sentence(shop_writer, keywords):
         assert (len(split_sentences(text)), holds_in_order(text, keywords), text[-1]) == (1, True, ".")
 
 
+def test_a_keyword_without_a_label_is_known_by_its_last_word(shop_writer):
+    labelled = "color=navy | product=wrap shirt | feature=relaxed fit"
+    assert shop_writer.write("navy | wrap shirt | relaxed fit") == shop_writer.write(labelled)
+
+
 def test_keywords_that_overlap_do_not_stutter(shop_writer):
     assert shop_writer.write("linen | linen blend | Linen | shirt")[0].lower().count("linen") == 1
 

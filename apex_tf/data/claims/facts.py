@@ -19,6 +19,8 @@ _LETTERS = f"[^\\W_{UNSPACED}]+"
 _WORD = re.compile(
     f"[{UNSPACED}]|[$£€]?{_LETTERS}(?:(?:[-'’/]|(?<=[0-9])[.,](?=[0-9])){_LETTERS})*(?:(?<=[0-9])[%°\"])?"
 )
+_STOPS = "，。！？；、"  # No term runs across one.
+_UNIT_OR_STOP = re.compile(f"{UNIT.pattern}|[{_STOPS}]")
 _ENGLISH_SHARE = 0.1  # Of a catalogue's words, that are ordinary English ones.
 _SAMPLE = 20_000  # Texts.
 
@@ -64,22 +66,23 @@ class Facts:
 
     def claims(self, text: str) -> list[Claim]:
         """In the text's order and without overlap, each as whole words."""
-        units = list(map(str.lower, UNIT.findall(text)))
+        return list(_as_whole_words(text, found)) if (found := self._terms_in(text)) else []
+
+    def unsupported(self, text: str, given: Iterable[str], kinds: Collection[str] | None = None) -> list[str]:
+        """The facts of `text` that hold a unit which the `given` values lack."""
+        backing = set(UNIT.findall(" ".join(given).lower()))
+        terms = (text[start:end] for start, end, kind in self._terms_in(text) if kinds is None or kind in kinds)
+        return [term for term in terms if not backing.issuperset(plain(term).split())]
+
+    def _terms_in(self, text: str) -> list[Claim]:
+        units = list(map(str.lower, _UNIT_OR_STOP.findall(text)))
         found: list[tuple[int, int, str]] = []
         for index, unit in enumerate(units):
             if (self.strict or unit in self._openings or not unit.isalpha()) and (not found or index >= found[-1][1]):
                 length, kind = self._longest_at(units, index)
                 found += [(index, index + length, kind)] if kind else []
-        if not found:
-            return []
-        spans = [match.span() for match in UNIT.finditer(text)]
-        return list(_as_whole_words(text, [Claim(spans[a][0], spans[b - 1][1], kind) for a, b, kind in found]))
-
-    def unsupported(self, text: str, given: Iterable[str], kinds: Collection[str] | None = None) -> list[str]:
-        """The claims of `text` that hold a unit which the `given` values lack."""
-        backing = set(UNIT.findall(" ".join(given).lower()))
-        claims = (text[start:end] for start, end, kind in self.claims(text) if kinds is None or kind in kinds)
-        return [claim for claim in claims if not backing.issuperset(plain(claim).split())]
+        spans = [match.span() for match in _UNIT_OR_STOP.finditer(text)] if found else []
+        return [Claim(spans[first][0], spans[last - 1][1], kind) for first, last, kind in found]
 
     @cached_property
     def _openings(self) -> set[str]:
@@ -91,7 +94,7 @@ class Facts:
             if kind := self.terms.get(" ".join(units[index : index + length])):
                 return length, kind
         if not unit.isalpha():
-            return 1, NUMBER
+            return 1, None if unit in _STOPS else NUMBER
         return 1, OTHER if self.strict and unit not in ORDINARY and not has_unspaced(unit) else None
 
 

@@ -142,7 +142,10 @@ class Habits:
             return audience_of(value)
         if label == BRAND or value.isupper():
             return value
-        is_common = all(word in KINDS or word in self.spellings or not word.isalpha() for word in _plain(value).split())
+        is_common = all(
+            word in KINDS or word in self.spellings or word == "and" or not word.isalpha()
+            for word in _plain(value).split()
+        )
         return self.spellings.get(value.lower(), value.lower() if is_common else value)
 
     @cached_property

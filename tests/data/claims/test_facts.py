@@ -10,7 +10,7 @@ from apex_tf.data.claims.facts import Facts
 @pytest.mark.parametrize(
     ("text", "strict", "unsupported"),
     [
-        ("This linen shirt has two pockets and is 100% organic.", False, ["two", "pockets", "100%", "organic"]),
+        ("This linen shirt has two pockets and is 100% organic.", False, ["two", "pockets", "100", "organic"]),
         (
             "Made in Italy, with a lifetime warranty. Machine wash.",
             False,
@@ -18,7 +18,7 @@ from apex_tf.data.claims.facts import Facts
         ),
         ("This linen shirt has a mandarin yoke.", True, ["mandarin", "yoke"]),
         ("Add this linen shirt to your wardrobe, and wear it only with joy.", True, []),
-        ("这件黑色衬衫有两个口袋，一点也不麻烦。", False, ["黑色", "两个", "口袋"]),
+        ("这件黑色衬衫有两个口袋，一点也不麻烦。很修长，袖口也好。", False, ["黑色", "两个", "口袋"]),
     ],
 )
 def test_facts_that_a_request_lacks_are_found(text, strict, unsupported):
