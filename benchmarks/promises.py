@@ -24,7 +24,11 @@ def main(_: list[str]) -> None:
     items = labels.requests(read_items(Path(DATA.value), folder.config()))
 
     known = sorted({entry for item in items for entry in item.keywords + item.context})
-    requests = [Item(rng.choices(known + UNSEEN * (len(known) // 30 + 1), k=1 + row % 50)) for row in range(ROWS.value)]
+    # Keywords that contain one another count as one, so they are left out here.
+    values = {labels.value(entry).lower(): entry for entry in known + UNSEEN}
+    apart = [entry for value, entry in values.items() if sum(value in other for other in values) == 1]
+    apart += [f"Name{number}x" for number in range(50 - len(apart))]
+    requests = [Item(rng.sample(apart, 1 + row % 50)) for row in range(ROWS.value)]
     results = list(writer.write_many(requests, num=2))
     kept = [
         holds_in_order(text, [labels.value(keyword) for keyword in request.keywords])

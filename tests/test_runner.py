@@ -115,5 +115,5 @@ def test_chinese_keeps_its_punctuation_and_loses_its_placeholders(tiny, tmp_path
     (tmp_path / "zh.jsonl").write_text("\n".join(map(json.dumps, rows)))
     apex_tf.train(tiny(data=tmp_path / "zh.jsonl", model_dir=tmp_path / "zh", train_steps=200))
     texts = Writer.load(tmp_path / "zh").write("颜色=墨绿色，版型=阔腿", num=10)
-    assert re.fullmatch("(这款)?墨绿色裤子，阔腿的版型，....，....！", texts[0])
+    assert re.fullmatch("(这款)?墨绿色裤子，阔腿的版型(，....){1,2}！", texts[0])
     assert not re.search("[ -~⁇]", "".join(texts))

@@ -1,6 +1,7 @@
 """Write descriptions from keywords, for one product or for each row of a file."""
 
 import contextlib
+import gc
 from pathlib import Path
 
 from absl import flags
@@ -57,6 +58,7 @@ def run(values: flags.FlagValues) -> None:
 
 
 def _writer(values: flags.FlagValues) -> Writer:
+    gc.set_threshold(100_000)  # A file's rows are many small objects without cycles.
     return (
         Writer.connect(values.server, values.model_name) if values["server"].present else Writer.load(values.model_dir)
     )

@@ -18,6 +18,7 @@ from apex_tf.serving.variants import Backend, distinct_answers
 log = logging.getLogger(__name__)
 
 _BATCH_TEXTS, _REMOTE_BATCH_TEXTS = 512, 256
+_FEWEST_TEXTS = 32  # Smaller batches take about as long, so sharing them out only costs.
 
 ItemLike = Item | Mapping[str, Any] | Sequence[str] | str
 
@@ -102,7 +103,7 @@ class Writer:
     def _start(self, pool: ThreadPoolExecutor, group: list[Request | Result], num: int) -> Iterator[Result]:
         """Like requests share a batch, which spares it padding and late rows. The slowest batch starts first."""
         order = sorted(range(len(group)), key=lambda index: _cost(group[index]), reverse=True)
-        size = min(math.ceil(len(group) / self._streams), self._batch_items(num))
+        size = min(max(math.ceil(len(group) / self._streams), _FEWEST_TEXTS // num), self._batch_items(num))
         batches = [
             pool.submit(self._results, [group[index] for index in order[start : start + size]], num)
             for start in range(0, len(group), size)

@@ -3,7 +3,6 @@
 import collections
 import csv
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -77,13 +76,14 @@ class Delimited(Table):
 
 def line_of(cells: Sequence[str], separator: str) -> str:
     """Between tabs, only a quote that opens a cell needs quoting; Google's feeds have bare ones further in."""
-    needs_quotes = _NEEDS_QUOTES[separator]
-    return (
-        separator.join(['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]) + "\n"
-    )
-
-
-_NEEDS_QUOTES = {mark: re.compile(f'[{mark}\r\n]|{"^" * (mark == chr(9))}"').search for mark in _SEPARATORS}
+    anywhere = separator != "\t"
+    quoted = [
+        '"' + cell.replace('"', '""') + '"'
+        if separator in cell or "\n" in cell or "\r" in cell or ('"' in cell and (anywhere or cell[0] == '"'))
+        else cell
+        for cell in cells
+    ]
+    return separator.join(quoted) + "\n"
 
 
 def inert(cell: str) -> str:

@@ -67,7 +67,9 @@ class Journal:
     def add(self, outcomes: Sequence[Outcome]) -> None:
         """Together with the claims since the last call, or not at all."""
         with self._database:
-            self._database.execute("INSERT INTO outcomes VALUES (?, ?)", (len(outcomes), json.dumps(outcomes)))
+            self._database.execute(
+                "INSERT INTO outcomes VALUES (?, ?)", (len(outcomes), json.dumps(outcomes, check_circular=False))
+            )
 
     def outcomes(self) -> Iterator[Outcome]:
         for (batch,) in self._database.execute("SELECT json FROM outcomes ORDER BY rowid"):

@@ -30,6 +30,8 @@ def tell_apart(writer: Writer, chunk: list[tuple[Task, Result]], journal: Journa
     twins = {index: failures for index, failures in zip(written, claims, strict=True) if failures is not None}
     trying = [index for index, failures in twins.items() if failures < _MOST_FAILURES]
     for number in range(1, SAMPLES):
+        if not trying:
+            break
         tasks = [chunk[index][0].sampled(number) for index in trying]
         answered = zip(trying, tasks, writer.answer([task.request for task in tasks], num), strict=True)
         no_worse = [(i, task, result) for i, task, result in answered if result.status in (OK, chunk[i][1].status)]
