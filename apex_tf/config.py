@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from importlib import resources
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from apex_tf.errors import UserError
 from apex_tf.settings import Settings, read_flagfile, setting
@@ -48,6 +48,9 @@ class DataSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings):
+    model: str = setting(
+        "apex", "The architecture; its preset sets this.", choices=("apex", "seq2seq", "dpgan", "expansionnet")
+    )
     width: int = setting(128, "Size of the embeddings and of every Transformer layer.", low=2)
     heads: int = setting(4, "Attention heads.", low=1)
     key_value_heads: int = setting(1, "Key/value heads, shared among the attention heads.", low=1)
@@ -62,10 +65,14 @@ class ModelSettings(Settings):
         0.3, "Share of training texts that teach the prior's mean to write the most usual kind of text.", high=0.9
     )
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
+    hidden_size: int = setting(256, "dpgan, expansionnet: size of the recurrent states.", low=2)
+    item_size: int = setting(64, "expansionnet: size of the user and item embeddings.", low=1)
+    adversarial_share: float = setting(0.25, "dpgan: share of the run, at its end, that is adversarial.", high=0.75)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RepeatSettings(Settings):
+class DecodeSettings(Settings):
+    cautious_end: bool = setting(True, "A greedy text ends only where that is likelier than all ways to go on.")
     no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
     repeat_penalty: float | None = setting(
         None, "What a logit loses for repeating a pair of tokens. Unset: 1.5 for long texts, 0 for short.", high=100
@@ -75,7 +82,9 @@ class RepeatSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class KLSettings(Settings):
     kl_rule: str = setting("pi", "What sets the KL term's weight.", choices=("pi", "cost", "cyclical", "fixed"))
-    kl_target: float = setting(2.0, "pi: the KL to hold, in nats a text. Higher gives more varied texts.", low=0.01)
+    kl_target: float | Literal["auto"] = setting(
+        2.0, "pi: the KL to hold, in nats a text; higher gives more varied texts. auto: the run finds one.", low=0.01
+    )
     kp: float = setting(-0.05, "pi: proportional gain.", low=-10, high=0)
     ki: float = setting(-0.01, "pi: integral gain.", low=-10, high=0)
     anneal_share: float = setting(0.225, "cost: share of the run over which the weight rises.", low=0.001, high=1)
@@ -105,7 +114,7 @@ class LoopSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(LoopSettings, KLSettings, RepeatSettings, ModelSettings, DataSettings, ColumnSettings):
+class TrainConfig(LoopSettings, KLSettings, DecodeSettings, ModelSettings, DataSettings, ColumnSettings):
     """All that `apex_tf.train` needs. Each field is the flag of the same name."""
 
     data: str | os.PathLike[str] = setting("", f"Training file: {FORMATS}.")
@@ -119,6 +128,12 @@ class TrainConfig(LoopSettings, KLSettings, RepeatSettings, ModelSettings, DataS
             raise UserError(
                 f"--kl_rule={self.kl_rule} follows the run's length: give --train_minutes or --train_steps."
             )
+        if self.model != "apex" and (self.slots or self.length_rate or self.reason_rate):
+            raise UserError(
+                f"--model={self.model} has no slots, lengths or styles: use --config={self.model}, and leave those off."
+            )
+        if self.hidden_size % 2:
+            raise UserError("--hidden_size must be even: each direction of an encoder has half of it.")
         if self.width % 2 or self.width % self.heads or self.heads % self.key_value_heads:
             raise UserError("--width must be even and a multiple of --heads, and --heads one of --key_value_heads.")
 
@@ -142,6 +157,9 @@ class WriteSettings(Settings):
     diversity: float | None = setting(
         None, "0 gives the most likely text, 1 the most varied. Unset: the most likely, then samples.", high=1
     )
+    temperature: float | None = setting(
+        None, "Token temperature; --diversity then scales only the latent's deviation. Unset: the same.", high=1
+    )
     seed: int = setting(0, "Seed of the sampled texts.", high=MAX_SEED)
     max_chars: int = setting(0, "The text ends at a sentence's end within this many characters. 0: any.", high=10**6)
     avoid: str = setting("", "Words and phrases that may not appear, with | or commas between.")
@@ -150,7 +168,7 @@ class WriteSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.diversity == 0 and self.num > 1:
+        if self.diversity == 0 and not self.temperature and self.num > 1:
             raise UserError(f"--diversity=0 has only one text to give: raise it or leave it out for --num={self.num}.")
 
 

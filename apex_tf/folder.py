@@ -51,7 +51,7 @@ class ModelFolder:
 
     def labels(self) -> Labels:
         record = self._read()
-        return Labels(record["labels"], record["required_labels"])
+        return Labels(record["labels"], record["required_labels"], record.get("places", {}))
 
     def habits(self) -> Habits | None:
         """If the model learnt from a catalogue."""
@@ -106,6 +106,7 @@ class ModelFolder:
                 "steps": config.train_steps,
                 "labels": language.labels.names,
                 "required_labels": language.labels.required,
+                "places": language.labels.places,
                 "facts": dataclasses.asdict(language.facts),
                 "habits": language.habits and dataclasses.asdict(language.habits),
                 **{name: getattr(language, name) for name in _PLAIN_FIELDS},

@@ -2,21 +2,23 @@
 
 import logging
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import keras
 
 from apex_tf.config import TrainConfig
+from apex_tf.data.batches import Batches
 from apex_tf.data.corpus import Corpus, Language
 from apex_tf.data.reading import read_items
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
-from apex_tf.models.apex import Apex
+from apex_tf.models.registry import Model, build
 from apex_tf.serving.export import save_version
 from apex_tf.serving.signatures import WriterGraph
 from apex_tf.training import precision
 from apex_tf.training.checkpoints import Checkpoints, restore_best
-from apex_tf.training.kl_weight import kl_weight_rule
+from apex_tf.training.kl_weight import KLWeight, kl_weight_rule
 from apex_tf.training.loop import Loop
 from apex_tf.training.step import Stepper
 
@@ -26,20 +28,34 @@ _SAMPLES = 4
 _SPARE_TIME = 0.07  # Of --train_minutes: for checkpoints, sample texts and the export.
 
 
-def train(config: TrainConfig) -> Path:
+@dataclass(frozen=True)
+class TrainingData:
+    """A training file made ready. Runs with the same file, columns and data settings can share it."""
+
+    corpus: Corpus
+    fingerprint: str
+    language: Language
+    batches: Batches
+
+    @classmethod
+    def of(cls, config: TrainConfig) -> "TrainingData":
+        folder = ModelFolder(config.model_dir)
+        if not config.data:
+            raise UserError("Name the training file with --data.")
+        corpus = Corpus.split(read_items(Path(config.data), config), config)
+        fingerprint = corpus.fingerprint()
+        known = folder.language() if folder.is_resumable(config, fingerprint) else None
+        return cls(corpus, fingerprint, *corpus.prepare(config, known))
+
+
+def train(config: TrainConfig, data: TrainingData | None = None) -> Path:
     """Trains a model in `config.model_dir`, or resumes there, and returns the path of its export."""
     started = time.monotonic()
-    folder = ModelFolder(config.model_dir)
-    if not config.data:
-        raise UserError("Name the training file with --data.")
-    corpus = Corpus.split(read_items(Path(config.data), config), config.validation_share)
-    fingerprint = corpus.fingerprint()
-    known = folder.language() if folder.is_resumable(config, fingerprint) else None
-    language, batches = corpus.prepare(config, known)
-
+    folder, data = ModelFolder(config.model_dir), data or TrainingData.of(config)
+    corpus, language = data.corpus, data.language
     with folder.training_lock():
-        if not folder.is_resumable(config, fingerprint):
-            folder.create(config, fingerprint, language)
+        if not folder.is_resumable(config, data.fingerprint):
+            folder.create(config, data.fingerprint, language)
         keras.utils.set_random_seed(config.seed)
         dtype = precision.resolve(config.precision)
         model = _build(config, language, dtype)
@@ -55,7 +71,7 @@ def train(config: TrainConfig) -> Path:
             return graph.preview(corpus.validation[:_SAMPLES], corpus.has_free_order)
 
         validation = list(language.batches(corpus.validation, config).once())
-        loop = Loop(stepper, batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
+        loop = Loop(stepper, data.batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
         if config.train_minutes and not folder.steps:
             budget = 60 * config.train_minutes
             folder.record_steps(loop.steps_that_fit(started + budget * (1 - _SPARE_TIME), at_least_seconds=budget / 2))
@@ -63,6 +79,8 @@ def train(config: TrainConfig) -> Path:
         if not loop.run(folder.steps) and _is_exported(folder):
             log.info("%s is already trained and exported.", folder.path)
             return folder.newest_export()
+        if (config.kl_rule, config.kl_target) == ("pi", "auto"):
+            _report_set_point(stepper.rule)
         restore_best(folder.checkpoints, served)
         return save_version(graph, folder)
 
@@ -72,19 +90,26 @@ def export(folder: ModelFolder) -> Path:
     return save_version(_graph(best_model(folder), folder.config()), folder)
 
 
-def best_model(folder: ModelFolder) -> Apex:
+def best_model(folder: ModelFolder) -> Model:
     model = _build(folder.config(), folder.language())
     restore_best(folder.checkpoints, model)
     return model
 
 
-def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> Apex:
+def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> Model:
     with precision.layers_in(dtype):
-        return Apex(config, language, config.slots)
+        return build(config, language)
 
 
-def _graph(model: Apex, config: TrainConfig) -> WriterGraph:
+def _graph(model: Model, config: TrainConfig) -> WriterGraph:
     return WriterGraph(model, model.writing_weights, config)
+
+
+def _report_set_point(rule: KLWeight) -> None:
+    if target := rule.held_target():
+        log.info("The run found and held --kl_target=%.2f. A higher one gives more varied texts.", target)
+    else:
+        log.warning("The run ended before its KL settled, so it found no target. Train for longer, or give a number.")
 
 
 def _is_exported(folder: ModelFolder) -> bool:

@@ -4,7 +4,7 @@ import dataclasses
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from apex_tf.errors import UserError
 
@@ -53,6 +53,7 @@ _PARSERS: dict[Any, tuple[Any, str]] = {
     int | None: (int, "a whole number"),
     float: (float, "a number"),
     float | None: (float, "a number"),
+    float | Literal["auto"]: (lambda text: "auto" if text.lower() == "auto" else float(text), "a number or auto"),
     bool: ({"true": True, "false": False}.__getitem__, "true or false"),
     tuple[str, ...]: (lambda text: tuple(_split(text)), "a list"),
     tuple[int, ...]: (lambda text: tuple(map(int, _split(text))), "a list of whole numbers"),
@@ -67,10 +68,10 @@ def _checked(field: dataclasses.Field[Any], given: object) -> Any:
         value = parse(text)
     except (ValueError, KeyError):
         raise UserError(f"--{field.name} must be {kind}, not {text!r}.") from None
-    if choices and value not in choices:
-        raise UserError(f"--{field.name} must be one of {', '.join(choices)}, not {text!r}.")
-    for number in value if isinstance(value, tuple) else [value]:
-        if isinstance(number, int | float) and not (low <= number <= high and number != math.inf):
+    for each in value if isinstance(value, tuple) else [value]:
+        if choices and each not in choices:
+            raise UserError(f"--{field.name} must be one of {', '.join(choices)}, not {each!r}.")
+        if isinstance(each, int | float) and not (low <= each <= high and each != math.inf):
             bounds = f"at least {low}" if high == math.inf else f"from {low} to {high}"
             raise UserError(f"--{field.name} must be {bounds}, not {text}.")
     return value

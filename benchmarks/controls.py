@@ -11,7 +11,7 @@ from apex_tf import Writer
 from apex_tf.config import WriteSettings
 from apex_tf.data.items import join_keywords
 from apex_tf.data.reading import read_items
-from apex_tf.evaluation.metrics import holds_in_order
+from apex_tf.evaluation.order import holds_in_order
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.protocol import Request
 

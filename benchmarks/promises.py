@@ -8,7 +8,7 @@ from absl import app, flags
 from apex_tf import Item, Writer
 from apex_tf.data.reading import read_items
 from apex_tf.data.vocabulary import PLACEHOLDER
-from apex_tf.evaluation.metrics import holds_in_order
+from apex_tf.evaluation.order import holds_in_order
 from apex_tf.folder import ModelFolder
 
 DATA = flags.DEFINE_string("data", None, "A file of items.", required=True)

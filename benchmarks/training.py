@@ -119,11 +119,11 @@ def stock(
 def main(_: list[str]) -> None:
     tf.get_logger().setLevel("ERROR")  # Each bucket is traced, on purpose.
     config = TrainConfig.preset(PRESET.value)
-    corpus = Corpus.split(read_items(Path(DATA.value), config), config.validation_share)
+    corpus = Corpus.split(read_items(Path(DATA.value), config), config)
     language, batches = corpus.prepare(config)
     dtype = precision.resolve(config.precision)
     with precision.layers_in(dtype):
-        stepper = Stepper(Apex(config, language, config.slots), kl_weight_rule(config), config)
+        stepper = Stepper(Apex(config, language), kl_weight_rule(config), config)
     stream = enumerate(batches.shuffled(config.seed))
 
     def ours() -> int:

@@ -16,7 +16,10 @@ settings.load_profile("seeded")
 TINY = {
     "width": 32,
     "heads": 2,
+    "key_value_heads": 1,
     "feed_forward": 64,
+    "hidden_size": 32,
+    "item_size": 8,
     "keyword_layers": 1,
     "decoder_layers": 1,
     "latent_size": 8,
@@ -57,7 +60,7 @@ def tiny(catalog):
 
 @pytest.fixture(scope="session")
 def corpus(tiny, catalog):
-    return Corpus.split(read_items(catalog, tiny()), 0.03)
+    return Corpus.split(read_items(catalog, tiny()), tiny())
 
 
 @pytest.fixture(scope="session")

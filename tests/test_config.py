@@ -5,7 +5,7 @@ from apex_tf.config import WriteSettings, preset_names
 
 
 def test_the_presets_are_one_model_in_three_settings():
-    default, gpu, paper = map(TrainConfig.preset, preset_names())
+    default, gpu, paper = map(TrainConfig.preset, ("default", "gpu", "paper"))
     assert default == TrainConfig()
     assert (paper.slots, paper.width, paper.heads, paper.decoder_layers, paper.kp, paper.ki) == (
         False,
@@ -37,6 +37,7 @@ def test_settings_survive_being_written_as_flags(name):
         (TrainConfig, {"kl_rule": "pid"}, "one of pi, cost"),
         (TrainConfig, {"kl_rule": "cost"}, "give --train_minutes or --train_steps"),
         (TrainConfig, {"train_steps": 5, "train_minutes": 5}, "not both"),
+        (TrainConfig, {"model": "dpgan"}, "use --config=dpgan"),
         (TrainConfig, {"width": 30}, "multiple of --heads"),
         (WriteSettings, {"diversity": 1.5}, "from 0 to 1"),
         (WriteSettings, {"num": 0}, "from 1 to 100"),

@@ -64,8 +64,8 @@ def test_a_timed_run_that_is_interrupted_and_resumed_equals_an_unbroken_run_of_i
     timed = tiny(model_dir=tmp_path / "timed", train_minutes=0.05)
     take = Stepper.take
 
-    def take_and_press_ctrl_c(self, step, batch):
-        take(self, step, batch)
+    def take_and_press_ctrl_c(self, step, *others):
+        take(self, step, *others)
         if step == 4 and self.schedule.total > 0:
             signal.raise_signal(signal.SIGINT)
 

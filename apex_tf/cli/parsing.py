@@ -2,9 +2,10 @@
 
 import dataclasses
 import difflib
+import importlib.util
 import textwrap
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from absl import flags
 
@@ -13,6 +14,21 @@ from apex_tf.errors import UserError
 from apex_tf.settings import Settings, flag_text
 
 _ADDING_UP = ("avoid",)  # Lists of keywords. Given twice, such a flag adds to itself, so that no word is dropped.
+_EVALUATE_EXTRA = ("matplotlib", "nltk", "rapidfuzz", "sacrebleu", "scipy")
+
+
+class Action(NamedTuple):
+    """A command, or one of several under a command's name."""
+
+    summary: str
+    usage: str
+    define: Callable[[flags.FlagValues], None]
+    run: Callable[[flags.FlagValues], None]
+
+
+def require_evaluate_extra() -> None:
+    if missing := [name for name in _EVALUATE_EXTRA if not importlib.util.find_spec(name)]:
+        raise UserError(f'This command needs {", ".join(missing)}: pip install ".[evaluate]" in the checkout.')
 
 
 def define_settings(values: flags.FlagValues, settings: type[Settings]) -> None:

@@ -59,9 +59,11 @@ class Corpus:
     has_free_order: bool
 
     @classmethod
-    def split(cls, file: ItemFile, validation_share: float) -> Self:
+    def split(cls, file: ItemFile, settings: DataSettings) -> Self:
         """Holds out whole texts: rows whose texts differ only in case, spaces or punctuation stay together."""
         labels = Labels.learn(file.items)
+        if file.is_attribute_list and not (settings.free_order_rate or settings.context_rate):
+            labels = labels.with_places(file.items)
         items = labels.requests(file)
         keys = [hashlib.sha256(wording(item.text).encode()).digest() for item in items]
         distinct = sorted(set(keys))
@@ -70,7 +72,7 @@ class Corpus:
                 f"{file.path} has {len(distinct)} different texts with keywords, too few to learn from: "
                 f"training needs at least {MIN_TEXTS}, and good copy takes thousands."
             )
-        held_out = set(distinct[: min(max(5, round(validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
+        held_out = set(distinct[: min(max(5, round(settings.validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
         training = [item for item, key in zip(items, keys, strict=True) if key not in held_out]
         validation = [item for item, key in zip(items, keys, strict=True) if key in held_out]
         log.info("%s rows for training and %s for validation.", f"{len(training):,}", f"{len(validation):,}")

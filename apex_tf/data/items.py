@@ -82,6 +82,10 @@ def split_label(keyword: str, labels: Collection[str] | None = None) -> tuple[st
     return "", keyword
 
 
+def value_of(keyword: str) -> str:
+    return split_label(keyword)[1]
+
+
 def wording(text: str) -> str:
     """Equal for texts that differ only in letter case, spaces and punctuation."""
     return _not_wording.sub("", text.casefold())

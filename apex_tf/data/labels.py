@@ -1,23 +1,29 @@
 """What the training data says about labels, as in `material=linen`."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Self
 
+from apex_tf.data.alignment import find_mentions, mention_order
 from apex_tf.data.claims.lexicon import COLOR, FEATURE, LINE, PACK, PRODUCT, PRODUCTS, QUALITY, is_adjective
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.items import Item, split_label, value_of
 from apex_tf.data.reading import ItemFile
 from apex_tf.data.shop.columns import label_of
 
 _NEARLY_ALWAYS = 0.95
+_FEWEST_USES = 5  # Of a value, for it to have a place of its own and not its label's.
 
 
 @dataclass(frozen=True)
 class Labels:
     names: Sequence[str]  # A label's id is its index plus one; 0 is no label.
     required: Sequence[str]  # In an attribute list, these give keywords and the rest give context.
+    # For a model that cannot choose an order: where texts mention `label=value`, or any value of a label, from 0 to 1.
+    # None for what they mostly leave out.
+    places: Mapping[str, float | None] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, items: Iterable[Item]) -> Self:
@@ -32,6 +38,23 @@ class Labels:
         # Where the texts spell out `E=mc2` whole, E is no label.
         names = sorted(label for label in uses if label and whole_in_text[label] <= uses[label] / 2)
         return cls(names, [label for label in names if value_in_text[label] >= _NEARLY_ALWAYS * uses[label]])
+
+    def with_places(self, items: Iterable[Item]) -> Self:
+        """Learns from attribute lists which entries their texts usually mention, and in what order."""
+        uses, seen = Counter[str](), defaultdict(list)
+        for item in items:
+            found = mention_order(find_mentions(item.text, [self.value(entry) for entry in item.context]))
+            for index, entry in enumerate(item.context):
+                for key in (entry.lower(), split_label(entry)[0]):
+                    uses[key] += 1
+                    if index in found:
+                        seen[key].append((found.index(index) + 0.5) / len(found))
+        places = {
+            key: round(fmean(seen[key]), 4) if 2 * len(seen[key]) >= count else None
+            for key, count in uses.items()
+            if count >= _FEWEST_USES
+        }
+        return replace(self, places=places)
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -64,12 +87,16 @@ class Labels:
 
     def parted(self, item: Item) -> Item:
         """An attribute list as keywords and context."""
-        entries: dict[str, str] = {}  # ADGEN gives one value under two labels; a text needs it once.
-        for entry in item.context:
-            label, value = split_label(entry)
-            if label in self.required:
-                entries.setdefault(value.lower(), entry)
-        keywords = list(entries.values())
-        return Item(
-            keywords, [entry for entry in item.context if split_label(entry)[0] not in self.required], item.text
-        )
+        places = {entry: self._place(entry) for entry in item.context}
+        keywords: dict[str, str] = {}  # ADGEN gives one value under two labels; a text needs it once.
+        for entry, place in places.items():
+            if place is not None:
+                keywords.setdefault(value_of(entry).lower(), entry)
+        context = [entry for entry in item.context if places[entry] is None]
+        return Item(sorted(keywords.values(), key=lambda entry: places[entry] or 0), context, item.text)
+
+    def _place(self, entry: str) -> float | None:
+        label = split_label(entry)[0]
+        if self.places:
+            return self.places.get(entry.lower(), self.places.get(label))
+        return 0 if label in self.required else None

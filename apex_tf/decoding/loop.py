@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import tensorflow as tf
 
-from apex_tf.config import RepeatSettings
+from apex_tf.config import DecodeSettings
 from apex_tf.data.batches import CONTEXT, Brief, Keywords
 from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Decoder, State
-from apex_tf.decoding.penalties import NEVER, penalised
+from apex_tf.decoding.penalties import penalised, unwritten_bias
 from apex_tf.decoding.repeats import History, curb_repeats
 from apex_tf.decoding.rules import Strain, ban, hold_end, keep_turns
 from apex_tf.decoding.sampler import choose
@@ -25,7 +24,8 @@ class Job(NamedTuple):
 
     keywords: Keywords
     brief: Brief
-    diversity: tf.Tensor  # [row]
+    diversity: tf.Tensor  # [row]; scales the prior's deviation
+    temperature: tf.Tensor  # [row]
     seed: tf.Tensor  # [row]
     banned: tf.Tensor  # [row, any]; tokens that the text may not have, and PAD
 
@@ -48,12 +48,12 @@ class _Writing(NamedTuple):
     order: tf.Tensor  # [row, keyword]
     own: tf.Tensor  # [row, keyword]
     limit: tf.Tensor  # [row]
-    diversity: tf.Tensor  # [row]
+    temperature: tf.Tensor  # [row]
     banned: tf.Tensor  # [row, any]
 
 
-def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
-    keywords, brief, diversity, seeds, banned = job
+def decode(decoder: Decoder, job: Job, settings: DecodeSettings) -> Decoded:
+    keywords, brief, diversity, temperature, seeds, banned = job
     rows, size = tf.shape(seeds)[0], decoder.language.vocabulary.size
     own = keywords.owner > 0
     required = tf.reduce_sum(tf.cast(keywords.order != CONTEXT, tf.int32), 1)
@@ -61,14 +61,13 @@ def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
     longest = tf.maximum(tf.reduce_max(limit), 1)
     uniforms = tf.transpose(randomness.uniforms(randomness.derive(seeds, 0), longest))
     deviation = diversity[:, None] * randomness.normals(randomness.derive(seeds, 1), decoder.latent_size)
-    never = np.zeros(size, np.float32)
-    never[list(decoder.language.unwritten)] = NEVER
+    never = unwritten_bias(decoder.language)
 
     def step(position: tf.Tensor, now: _Writing, out: Decoded) -> tuple[tf.Tensor, _Writing, Decoded]:
         progress = slots.progress(now.order, now.own, now.placed)
         logits, state = decoder.step(now.state, now.token, position, progress)
         wish_to_end = logits.pieces[:, END]
-        penalties = [curb_repeats(now.history, repeats, decoder.language)] if repeats.no_repeat else []
+        penalties = [curb_repeats(now.history, settings, decoder.language)] if settings.no_repeat else []
         penalties.append(ban(now.banned))
         with tf.control_dependencies([wish_to_end]):
             logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
@@ -78,7 +77,8 @@ def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
             if not decoder.language.mentions_again:
                 progress = progress._replace(allowed=progress.allowed & ~now.placed)
             logits, forced = keep_turns(logits, progress, now.limit - position)
-        token, log_probability, best_logit = choose(logits, now.diversity, tf.gather(uniforms[position], now.row))
+        uniform = tf.gather(uniforms[position], now.row)
+        token, log_probability, best_logit = choose(logits, now.temperature, uniform, settings.cautious_end)
         strain = Strain(forced, held=wish_to_end > best_logit)
 
         token, where = tf.where(now.active, token, PAD), now.row[:, None]
@@ -107,7 +107,7 @@ def decode(decoder: Decoder, job: Job, repeats: RepeatSettings) -> Decoded:
         order=keywords.order,
         own=own,
         limit=limit,
-        diversity=diversity,
+        temperature=temperature,
         banned=banned,
     )
     first = (

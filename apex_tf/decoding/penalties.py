@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
+from apex_tf.data.corpus import Language
 from apex_tf.data.vocabulary import PAD
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Logits
@@ -16,6 +18,13 @@ class Penalties(NamedTuple):
     row: tf.Tensor  # [entry]
     token: tf.Tensor  # [entry]; either slot of a keyword stands for both
     amount: tf.Tensor  # [entry]; added to the logit
+
+
+def unwritten_bias(language: Language) -> np.ndarray:
+    """[piece]; hides those that no training text has."""
+    bias = np.zeros(language.vocabulary.size, np.float32)
+    bias[list(language.unwritten)] = NEVER
+    return bias
 
 
 def penalised(logits: Logits, penalties: Sequence[Penalties]) -> Logits:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from apex_tf.config import RepeatSettings
+from apex_tf.config import DecodeSettings
 from apex_tf.data.corpus import Language
 from apex_tf.decoding.penalties import Penalties
 from apex_tf.layers.attention import HIDDEN
@@ -26,7 +26,7 @@ class History(NamedTuple):
         return History(tf.concat([token, self.tokens], 1), tf.pad(echo, [[0, 0], [0, 1]]))
 
 
-def curb_repeats(history: History, settings: RepeatSettings, language: Language) -> Penalties:
+def curb_repeats(history: History, settings: DecodeSettings, language: Language) -> Penalties:
     """Hides a token that would say `no_repeat` tokens again, or a shorter phrase straight after itself.
 
     Single characters, as in 满满 or 100, can stand twice but not three times. Any other token that would

@@ -20,13 +20,14 @@ class Choice(NamedTuple):
     best_logit: tf.Tensor  # [row]
 
 
-def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor) -> Choice:
+def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor, cautious_end: bool = True) -> Choice:
     """Greedy where `temperature` is 0; elsewhere by the inverse of the cumulative distribution at `uniform`."""
     piece = tf.argmax(logits.pieces, -1, output_type=tf.int32)
     finalists = tf.concat([tf.gather(logits.pieces, piece[:, None], batch_dims=1), logits.slots], 1)
     winner = tf.argmax(finalists, -1, output_type=tf.int32)
     best = tf.where(winner == 0, piece, tf.shape(logits.pieces)[1] + winner - 1)
-    best = _end_only_if_likely(best, logits)
+    if cautious_end:
+        best = _end_only_if_likely(best, logits)
     best_logit = tf.reduce_max(finalists, -1)
     sampled = temperature > 0
 

@@ -1,8 +1,8 @@
 """Scores a model on a file of items with reference texts."""
 
 import random
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
@@ -12,77 +12,84 @@ from apex_tf.data.alignment import find_mentions, mention_order
 from apex_tf.data.claims.facts import VALUE, Facts
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, NUMBER
 from apex_tf.data.items import MAX_KEYWORDS, Item
-from apex_tf.data.labels import Labels
 from apex_tf.data.reading import read_items
 from apex_tf.data.shop.habits import Habits
 from apex_tf.errors import UserError
-from apex_tf.evaluation import metrics
+from apex_tf.evaluation.metrics import Report, text_scores
+from apex_tf.evaluation.order import order_accuracy
+from apex_tf.evaluation.outputs import by_input
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.protocol import FORCED, HELD, Request
 from apex_tf.serving.writer import Result, Writer
 from apex_tf.training.step import Validator
 
-Report = dict[str, float | None]
+
+class Examination:
+    """A model and a file of references."""
+
+    def __init__(self, folder: ModelFolder, data: Path, columns: ColumnSettings) -> None:
+        self._labels = folder.labels()
+        self._file = read_items(data, columns, trained=folder.config(), habits=folder.habits() or Habits())
+        self.items = [item for item in self._labels.requests(self._file) if not item.problem()]
+        if not self.items:
+            raise UserError(f"{data} has no row with both a request and a reference text.")
+        # Inputs that the model takes as one request stay apart, so that every system is scored on the same ones.
+        rows = [item for item in self._file.items if not item.problem()] if self._file.is_attribute_list else self.items
+        self.references = by_input(rows)
+        self.inputs = list(map(self._labels.parted, self.references) if rows is not self.items else self.references)
+        self._writer = Writer.load(folder.path)
+
+    def write(self, settings: WriteSettings) -> list[Result]:
+        """For each input. No request has seen its reference."""
+        asked = (Request.of(item, settings, free_order=self._file.has_free_order) for item in self.inputs)
+        return list(self._writer.answer(asked, settings.num))
+
+    def scores(self, results: Sequence[Result]) -> Report:
+        texts = [text for result in results for text in result.texts]
+        if not texts:
+            raise UserError(f"The model wrote no text for any row of {self._file.path} ({results[0].status}).")
+        groups = [group for result, group in zip(results, self.references.values(), strict=True) for _ in result.texts]
+        return {"texts_per_input": len(texts) / len(results), **text_scores(texts, groups)}
+
+    @cached_property
+    def in_reference_order(self) -> list[Item]:
+        """Each row with whatever its text mentions as keywords, in that order, and the rest as context."""
+        return [request for request in map(self._as_its_text_has_it, self.items) if request.keywords]
+
+    def write_in_order(self, requests: Iterable[Item], settings: WriteSettings) -> list[Result]:
+        """One text each, and each from a draw of its own, as rows may repeat a request."""
+        asked = (Request.of(item, settings)._replace(free_order=False) for item in requests)
+        return list(self._writer.answer(each._replace(seed=each.seed + (row << 32)) for row, each in enumerate(asked)))
+
+    def order_accuracy(self, requests: Sequence[Item], results: Sequence[Result]) -> float | None:
+        keywords = [list(map(self._labels.value, request.keywords)) for request in requests]
+        return order_accuracy([result.text for result in results], keywords)
+
+    def _as_its_text_has_it(self, item: Item) -> Item:
+        entries = item.keywords + item.context
+        found = mention_order(find_mentions(item.text, list(map(self._labels.value, entries))))[:MAX_KEYWORDS]
+        others = [entry for index, entry in enumerate(entries) if index not in found]
+        return Item([entries[index] for index in found], others[:MAX_KEYWORDS], item.text)
 
 
 def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings: WriteSettings) -> Report:
-    config, labels = folder.config(), folder.labels()
-    file = read_items(data, columns, trained=config, habits=folder.habits() or Habits())
-    items = [item for item in labels.requests(file) if not item.problem()]
-    if not items:
-        raise UserError(f"{data} has no row with both a request and a reference text.")
-    writer = Writer.load(folder.path)
-
-    references = defaultdict(list)
-    for item in items:
-        references[Item(item.keywords, item.context)].append(item.text)
-    asked = (Request.of(item, settings, free_order=file.has_free_order) for item in references)
-    results = list(writer.answer(asked, settings.num))
-    texts = [text for result in results for text in result.texts]
-    groups = [group for result, group in zip(results, references.values(), strict=True) for _ in result.texts]
-    if not texts:
-        raise UserError(f"The model wrote no text for any row of {data} ({results[0].status}).")
-    report: Report = {
-        "rows": len(items),
-        "inputs": len(references),
-        "texts_per_input": len(texts) / len(references),
-        "bleu": metrics.bleu(texts, groups),
-        "rouge_l": metrics.rouge_l(texts, groups),
-    }
-    for n in (1, 2, 3):
-        report[f"dis_{n}"], report[f"dis_{n}_share"] = metrics.distinct_ngrams(texts, n)
-    report |= _inventions(list(references), results, folder.language().facts)
+    config, exam = folder.config(), Examination(folder, data, columns)
+    results = exam.write(settings)
+    report = {"rows": len(exam.items), "inputs": len(exam.inputs), **exam.scores(results)}
+    report |= _inventions(exam.inputs, results, folder.language().facts)
     report |= _strain(results if config.slots else [], "")
 
     # Only these two measures look at the reference: for which keywords it holds, and in what order.
-    in_order = [request for item in items if (request := _in_reference_order(item, labels)).keywords]
-    shuffler = random.Random(settings.seed)
+    shuffler, in_order = random.Random(settings.seed), exam.in_reference_order
     shuffled = [Item(shuffler.sample(item.keywords, len(item.keywords)), item.context) for item in in_order]
     for suffix, requests in (("", in_order), ("_shuffled", shuffled)):
-        results = list(
-            writer.write_many(requests, diversity=settings.diversity, seed=settings.seed, guards=settings.guards)
-        )
-        report[f"order_accuracy{suffix}"] = _order_accuracy(requests, results, labels)
+        results = exam.write_in_order(requests, settings)
+        report[f"order_accuracy{suffix}"] = exam.order_accuracy(requests, results)
     report |= _strain(results if config.slots else [], "_shuffled")
 
     model = runner.best_model(folder)
-    means = Validator(model)(model.language.batches(items, config).once())
-    return report | {"kl": means.kl, "reconstruction": means.reconstruction}
-
-
-def _in_reference_order(item: Item, labels: Labels) -> Item:
-    entries = item.keywords + item.context
-    found = mention_order(find_mentions(item.text, [labels.value(entry) for entry in entries]))[:MAX_KEYWORDS]
-    others = [entry for index, entry in enumerate(entries) if index not in found]
-    return Item([entries[index] for index in found], others[:MAX_KEYWORDS])
-
-
-def _order_accuracy(requests: Sequence[Item], results: Sequence[Result], labels: Labels) -> float | None:
-    held = [
-        metrics.holds_in_order(result.text, [labels.value(keyword) for keyword in request.keywords])
-        for request, result in zip(requests, results, strict=True)
-    ]
-    return fmean(held) if held else None
+    means = Validator(model)(model.language.batches(exam.items, config).once())
+    return report | {"kl": means.kl if model.latent_size else None, "reconstruction": means.reconstruction}
 
 
 def _inventions(requests: Sequence[Item], results: Sequence[Result], facts: Facts) -> Report:

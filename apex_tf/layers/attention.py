@@ -52,3 +52,9 @@ class Attention(Built):
     @staticmethod
     def _swap(x: tf.Tensor) -> tf.Tensor:
         return tf.transpose(x, [0, 2, 1, 3])
+
+
+def attend_to(queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, visible: tf.Tensor | None = None) -> tf.Tensor:
+    """One head of plain dot-product attention, for recurrent decoders. All are [row, time or source, size]."""
+    scores = tf.cast(tf.matmul(queries, keys, transpose_b=True), tf.float32) * keys.shape[-1] ** -0.5
+    return tf.cast(tf.nn.softmax(scores if visible is None else scores + mask_bias(visible)), values.dtype) @ values

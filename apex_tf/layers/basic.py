@@ -52,6 +52,11 @@ class Embedding(Built):
         # Gathering from the variable itself would make every other read of it a copy.
         return tf.cast(tf.gather(self.table.value.value(), ids) * self._scale, self.compute_dtype)
 
+    def pooled(self, ids: tf.Tensor) -> tf.Tensor:
+        """One vector for each run of `ids` [..., piece], about as long as a single one. 0 is padding."""
+        present = tf.cast(ids != 0, self.compute_dtype)[..., None]
+        return tf.reduce_sum(self(ids) * present, -2) * tf.math.rsqrt(tf.maximum(tf.reduce_sum(present, -2), 1))
+
     def logits(self, x: tf.Tensor) -> tf.Tensor:
         return tf.matmul(x, tf.cast(self.table.value, x.dtype), transpose_b=True)
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from apex_tf.config import ModelSettings
+from apex_tf.config import TrainConfig
 from apex_tf.data.batches import ANY_ORDER, CONTEXT, Batch, Brief, Keywords
 from apex_tf.data.corpus import Language
-from apex_tf.data.vocabulary import PAD, SLOT, START, UNKNOWN
+from apex_tf.data.vocabulary import SLOT, START
 from apex_tf.decoding import slots
 from apex_tf.decoding.interface import Logits
 from apex_tf.layers.attention import KeysValues, mask_bias
@@ -19,6 +19,7 @@ from apex_tf.layers.randomness import Noise
 from apex_tf.layers.room import RoomGuide, token_chars
 from apex_tf.layers.transformer import Memory, Transformer
 from apex_tf.models.interface import Losses, Phase
+from apex_tf.models.packed import causal_mask, same_text, text_surprise
 
 _TYPICAL_FOCUS = 3.0  # A text that costs one nat less a token weighs e to this power more.
 
@@ -42,9 +43,10 @@ class DecoderState(NamedTuple):
 class Apex(keras.Model):
     """With `slots` a keyword is one token of its request's own vocabulary; without, it is spelled out, as published."""
 
-    def __init__(self, settings: ModelSettings, language: Language, slots: bool) -> None:
+    def __init__(self, settings: TrainConfig, language: Language) -> None:
         super().__init__()
-        self.settings, self.language, self.slots, self.latent_size = settings, language, slots, settings.latent_size
+        self.settings, self.language = settings, language
+        self.slots, self.latent_size = settings.slots, settings.latent_size
         width, latent = settings.width, (settings.latent_layers, settings.latent_size)
         self.pieces = Embedding(language.vocabulary.size, width)
         self.labels = Embedding(len(language.labels.names) + 1, width, blank=True)
@@ -57,7 +59,7 @@ class Apex(keras.Model):
         self.posterior = GaussianNetwork(2 * width, *latent)
         self.from_latent = dense(settings.latent_size, width)
         self.decoder = Transformer(settings, settings.decoder_layers, cross=True)
-        self.pointer = KeywordPointer(width) if slots else None
+        self.pointer = KeywordPointer(width) if self.slots else None
         self.built = True
 
     @property
@@ -105,8 +107,8 @@ class Apex(keras.Model):
     def _losses_of(self, batch: Batch, noise: Noise, typical_rate: float = 0) -> Losses:
         keywords, width = batch.keywords, self.settings.width
         rows, time = batch.inputs.shape
-        causal = _same(batch.owner, batch.owner) & (tf.range(time)[:, None] >= tf.range(time))
-        membership = tf.cast(_same(batch.texts, batch.owner), self.compute_dtype)  # [row, text, time]
+        causal = causal_mask(batch.owner)
+        membership = tf.cast(same_text(batch.texts, batch.owner), self.compute_dtype)  # [row, text, time]
 
         encoded = self._encode_keywords(keywords, batch.brief, batch.texts, noise)
         x = self._embed_text(tf.reshape(batch.inputs, [-1]), tf.reshape(batch.position, [-1]))
@@ -116,7 +118,7 @@ class Apex(keras.Model):
             tables = self.pointer.tables(encoded.states)
             mention = self._mention(batch.inputs, keywords.order.shape[1])
             placed = tf.matmul(tf.cast(causal, mention.dtype), mention) > 0
-            progress = slots.progress(keywords.order[:, None], _same(batch.owner, keywords.owner), placed)
+            progress = slots.progress(keywords.order[:, None], same_text(batch.owner, keywords.owner), placed)
             x += self.pointer.guidance(tables, mention, progress.due, progress.unordered, progress.owed)
             allowed = tf.reshape(progress.allowed, [rows * time, -1])
             taken += self._owed_chars(progress.owed, keywords.chars[:, None])
@@ -127,13 +129,13 @@ class Apex(keras.Model):
         at_mean = noise.uniform(rows * batch.texts.shape[1]) < typical_rate
         z = posterior.sample(noise.normal(*posterior.mean.shape))
         latent = self._latent(tf.where(at_mean[:, None], tf.stop_gradient(prior.mean), z), batch.brief)
-        limits = _sums(_same(batch.owner, batch.texts), batch.brief.max_chars)
+        limits = _sums(same_text(batch.owner, batch.texts), batch.brief.max_chars)
         x += self.room(tf.reshape(limits, [-1]), tf.reshape(taken, [-1]))
         if self.pointer:
             x += tf.reshape(tf.matmul(membership, tf.reshape(latent, [rows, -1, width]), transpose_a=True), [-1, width])
 
         x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
-        surprise, length = _surprise(tf.concat(self._logits(x, tables, allowed), -1), batch.targets, membership)
+        surprise, length = text_surprise(tf.concat(self._logits(x, tables, allowed), -1), batch)
         is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
             reconstruction=tf.reduce_sum(_favour_typical(surprise, length, at_mean & is_text)),
@@ -150,7 +152,7 @@ class Apex(keras.Model):
 
         if not self.settings.text_layers:
             return self.text_encoder.norm(mean(membership, x))
-        states = self.text_encoder.whole(x, mask_bias(_same(batch.owner, batch.owner)), noise=noise)
+        states = self.text_encoder.whole(x, mask_bias(same_text(batch.owner, batch.owner)), noise=noise)
         return mean(membership * tf.cast(batch.position == 0, x.dtype)[:, None], states)
 
     def _encode_keywords(
@@ -158,12 +160,9 @@ class Apex(keras.Model):
     ) -> Encoded:
         """Each row holds a [CLS] for each of its `texts`, then one position a keyword."""
         width, count = self.settings.width, tf.shape(texts)[1]
-        is_piece = tf.cast(keywords.pieces != PAD, self.compute_dtype)[..., None]
-        spelling = tf.reduce_sum(self.pieces(keywords.pieces) * is_piece, 2)
-        spelling *= tf.math.rsqrt(tf.maximum(tf.reduce_sum(is_piece, 2), 1))
-        x = spelling + self.labels(keywords.label) + self.orders(keywords.order)
+        x = self.pieces.pooled(keywords.pieces) + self.labels(keywords.label) + self.orders(keywords.order)
         owed = self._owed_chars(
-            _same(texts, keywords.owner) & (keywords.order != CONTEXT)[:, None], keywords.chars[:, None]
+            same_text(texts, keywords.owner) & (keywords.order != CONTEXT)[:, None], keywords.chars[:, None]
         )
         heads = (
             self.pieces(tf.fill(tf.shape(texts), START))
@@ -172,7 +171,7 @@ class Apex(keras.Model):
         )
         x = tf.concat([heads, x], 1)
         owner = tf.concat([texts, keywords.owner], 1)
-        x = self.keyword_encoder.whole(tf.reshape(x, [-1, width]), mask_bias(_same(owner, owner)), noise=noise)
+        x = self.keyword_encoder.whole(tf.reshape(x, [-1, width]), mask_bias(same_text(owner, owner)), noise=noise)
         x = tf.reshape(x, [-1, tf.shape(owner)[1], width])
         return Encoded(tf.reshape(x[:, :count], [-1, width]), x[:, count:], owner)
 
@@ -187,7 +186,7 @@ class Apex(keras.Model):
         """The paper's [z; E], for decoder positions that belong to the texts `owner` [row, time]."""
         width, texts = self.settings.width, tf.shape(encoded.owner)[1] - tf.shape(encoded.states)[1]
         source = tf.concat([tf.reshape(latent, [-1, texts, width]), encoded.states], 1)
-        return self.decoder.memory(tf.reshape(source, [-1, width]), mask_bias(_same(owner, encoded.owner)))
+        return self.decoder.memory(tf.reshape(source, [-1, width]), mask_bias(same_text(owner, encoded.owner)))
 
     def _embed_text(self, tokens: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
         past_pieces = tokens - self.language.vocabulary.size
@@ -202,21 +201,9 @@ class Apex(keras.Model):
         return Logits(tf.cast(self.pieces.logits(x), tf.float32), keywords)
 
 
-def _same(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    return first[:, :, None] == second[:, None, :]
-
-
 def _sums(chosen: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     """Of `values` [row, source], over what each position has `chosen` [row, time, source]."""
     return tf.reduce_sum(tf.where(chosen, values[:, None], 0), -1)
-
-
-def _surprise(logits: tf.Tensor, targets: tf.Tensor, membership: tf.Tensor) -> list[tf.Tensor]:
-    """Each text's cross-entropy and its number of scored tokens, both [row * text]."""
-    scored = (targets != PAD) & (targets != UNKNOWN)
-    surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(targets, [-1]), logits)
-    by_token = tf.stack([tf.where(scored, tf.reshape(surprise, targets.shape), 0.0), tf.cast(scored, tf.float32)], -1)
-    return tf.unstack(tf.reshape(tf.cast(membership, tf.float32) @ by_token, [-1, 2]), axis=1)
 
 
 def _favour_typical(surprise: tf.Tensor, length: tf.Tensor, at_mean: tf.Tensor) -> tf.Tensor:

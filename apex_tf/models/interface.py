@@ -17,13 +17,22 @@ class Losses(NamedTuple):
     texts: tf.Tensor
 
 
+class Objective(NamedTuple):
+    """A loss that is no part of the bound, such as an adversary's."""
+
+    loss: tf.Tensor
+    reading: tf.Tensor  # What TensorBoard shows under the phase's name.
+
+
 class Phase(NamedTuple):
-    """One objective, with its own optimizer. `runs_at` sees only the step, so a checkpoint fixes the phase."""
+    """One loss, with its own optimizer. When it runs follows from the step, so a checkpoint fixes the phase."""
 
     name: str
-    losses: Callable[[Batch, tf.Tensor], Losses]  # Of a batch and the step's seed.
+    losses: Callable[[Batch, tf.Tensor], Losses | Objective]  # Of a batch and the step's seed.
     variables: Sequence[keras.Variable]
-    runs_at: Callable[[int], bool] = lambda step: True
+    begins: float = 0.0  # After this share of the run.
+    every: int = 1  # Steps.
+    rate: float = 1.0  # Of the run's learning rate.
 
 
 class Trainable(Protocol):

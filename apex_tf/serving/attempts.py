@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from apex_tf.config import RepeatSettings
+from apex_tf.config import DecodeSettings
 from apex_tf.data.batches import CONTEXT
 from apex_tf.data.vocabulary import END, PAD
 from apex_tf.decoding import guards
@@ -50,14 +50,14 @@ class _Verdict(NamedTuple):
     banned: tf.Tensor  # [row, time]
 
 
-def write_checked(decoder: Decoder, guard: FactGuard, repeats: RepeatSettings, wanted: Wanted) -> Written:
+def write_checked(decoder: Decoder, guard: FactGuard, settings: DecodeSettings, wanted: Wanted) -> Written:
     """A row without keywords gets an empty text. One that fails every attempt gets that, and an error status."""
 
     def attempt(
         number: tf.Tensor, row: tf.Tensor, now: Wanted, out: Written
     ) -> tuple[tf.Tensor, tf.Tensor, Wanted, Written]:
         job = now.job
-        verdict = _judge(decoder, guard, now, decode(decoder, job, repeats))
+        verdict = _judge(decoder, guard, now, decode(decoder, job, settings))
         out = Written(
             *(
                 tf.tensor_scatter_nd_update(old, row[:, None], new)
@@ -67,10 +67,12 @@ def write_checked(decoder: Decoder, guard: FactGuard, repeats: RepeatSettings, w
         told = tf.cast(tf.cast(job.brief.max_chars, tf.float32) * _SHRINKING, tf.int32) + 1
         is_keyword = job.keywords.order != CONTEXT
         bare = verdict.is_cramped & tf.reduce_any(is_keyword, 1) & (number + 1 >= _BARE)
+        least = _RETRY_DIVERSITY + _WIDENING * tf.cast(number, tf.float32)
         job = job._replace(
             keywords=job.keywords._replace(owner=tf.where(bare[:, None] & ~is_keyword, 0, job.keywords.owner)),
             brief=job.brief._replace(max_chars=tf.where(verdict.too_long[:, None], told, job.brief.max_chars)),
-            diversity=tf.maximum(job.diversity, _RETRY_DIVERSITY + _WIDENING * tf.cast(number, tf.float32)),
+            diversity=tf.maximum(job.diversity, least),
+            temperature=tf.maximum(job.temperature, least),
             seed=randomness.derive(job.seed, 2),
             banned=tf.concat([job.banned, verdict.banned * tf.cast(number + 1 >= _FIRST_BAN, tf.int32)], 1),
         )

@@ -1,6 +1,5 @@
 """An export, loaded the way TensorFlow Serving loads it: as a bare graph in a session."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,20 +10,17 @@ from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from apex_tf.errors import UserError
+from apex_tf.machine import cores
 from apex_tf.serving.answers import SIGNATURE, as_answers
 from apex_tf.serving.protocol import Answer, Request, as_inputs
 from apex_tf.serving.tensors import Columns
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LoadedModel:
     """Each call runs in its caller's thread alone. One such stream per core is twice as fast as one on all cores."""
 
     def __init__(self, export: Path) -> None:
-        self.streams = cores()
+        self.streams = len(cores())
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
         config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
         config.device_count["GPU"] = 0  # The loop's many small, changing shapes suit a CPU.

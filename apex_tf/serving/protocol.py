@@ -29,7 +29,7 @@ MAX_DIVERSITY = 2.0  # Users' range ends at 1. Clients go past it to find more d
 
 
 class Request(NamedTuple):
-    """One row of the `with_score` signature. `with_options` lacks the last field."""
+    """One row of the `with_score` signature. `with_options` lacks the last two fields."""
 
     keywords: str
     context: str = ""
@@ -40,6 +40,7 @@ class Request(NamedTuple):
     style: str = ""
     seed: int = 0
     guards: bool = True
+    temperature: float = -1.0  # Below 0: the same as the diversity.
 
     @classmethod
     def of(cls, item: Item, settings: WriteSettings, free_order: bool = False) -> Self:
@@ -54,6 +55,7 @@ class Request(NamedTuple):
             settings.style,
             settings.seed,
             settings.guards,
+            -1.0 if settings.temperature is None else settings.temperature,
         )
 
 

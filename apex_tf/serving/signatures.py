@@ -20,6 +20,7 @@ from apex_tf.serving.protocol import Request
 Tensors = dict[str, tf.Tensor]
 
 _SPECS = {name: tf.TensorSpec([None], tf.as_dtype(dtype), name) for name, dtype in protocol.DTYPES.items()}
+_FOR_RESEARCH = {"guards", "temperature"}
 
 
 class WriterGraph(tf.Module):
@@ -49,7 +50,7 @@ class WriterGraph(tf.Module):
         def serving_default(**inputs: tf.Tensor) -> Tensors:
             return with_options(**inputs)
 
-        names = {serving_default: ["keywords"], with_options: set(_SPECS) - {"guards"}, with_score: _SPECS}
+        names = {serving_default: ["keywords"], with_options: _SPECS.keys() - _FOR_RESEARCH, with_score: _SPECS}
         return {
             function.__name__: tf.function(function, autograph=False).get_concrete_function(
                 **{name: spec for name, spec in _SPECS.items() if name in inputs}
@@ -67,7 +68,9 @@ class WriterGraph(tf.Module):
 
 def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: TrainConfig, inputs: Tensors) -> Tensors:
     diversity, style = inputs["diversity"], inputs["style"]
+    temperature = tf.where(inputs["temperature"] < 0, diversity, inputs["temperature"])
     in_range = (diversity >= 0) & (diversity <= protocol.MAX_DIVERSITY)
+    is_temperate = temperature <= protocol.MAX_DIVERSITY
     max_chars = tf.cast(tf.clip_by_value(inputs["max_chars"], -1, 2**24), tf.int32)
     # The given order is as good a free order as any, for a model that never learnt to choose one.
     parsed = parser(
@@ -77,6 +80,7 @@ def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: Tr
         inputs["free_order"] & (config.free_order_rate > 0),
         checks=[
             (~in_range, f"a diversity outside 0 to {protocol.MAX_DIVERSITY:g}"),
+            (~is_temperate, f"a temperature that is no number up to {protocol.MAX_DIVERSITY:g}"),
             (max_chars < 0, "a max_chars below 0"),
             (
                 (style != "") & (style != DESCRIPTION) & (style != REASON),
@@ -86,7 +90,8 @@ def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: Tr
     )
     brief = Brief(tf.cast(style == REASON, tf.int32)[:, None], max_chars[:, None])
     nothing = tf.zeros([tf.size(style), 0], tf.int32)
-    job = Job(parsed.keywords, brief, tf.where(in_range, diversity, 0.0), _seeds(parsed, inputs["seed"]), nothing)
+    diversity, temperature = (tf.where(in_range & is_temperate, each, 0.0) for each in (diversity, temperature))
+    job = Job(parsed.keywords, brief, diversity, temperature, _seeds(parsed, inputs["seed"]), nothing)
     wanted = Wanted(job, parsed.values, parsed.spaced, parsed.avoided, max_chars, inputs["guards"] & config.guards)
     text, status, score = write_checked(decoder, guard, config, wanted)
     both = tf.strings.join([status, protocol.UNFAMILIAR.partition(" ")[2]], "; ")

@@ -1,9 +1,11 @@
 """What TensorBoard shows of a run."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 import tensorflow as tf
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from apex_tf.training.step import Means
 
@@ -21,9 +23,9 @@ class Events:
         self._training.close()
         self._validation.close()
 
-    def training(self, step: int, means: Means, kl_target: float | None, learning_rate: float) -> None:
+    def training(self, step: int, means: Means, others: Mapping[str, float | None]) -> None:
         with self._training.as_default(step):
-            for name, value in {**means._asdict(), "kl_target": kl_target, "learning_rate": learning_rate}.items():
+            for name, value in {**means._asdict(), **others}.items():
                 if value is not None:
                     tf.summary.scalar(name, value)
 
@@ -34,3 +36,15 @@ class Events:
             # TensorBoard renders Markdown; indented as code, a catalogue's text stays text.
             tf.summary.text("samples", "\n".join(f"    {line}" for line in samples))
         self._validation.flush()
+
+
+def read_scalars(directory: Path) -> dict[str, dict[int, float]]:
+    """Each figure by step. Where a resumed run took a step again, its later value counts."""
+    events = EventAccumulator(str(directory), {"tensors": 0}, purge_orphaned_data=False).Reload()
+    return {
+        tag: dict(
+            sorted({each.step: float(tf.make_ndarray(each.tensor_proto)) for each in events.Tensors(tag)}.items())
+        )
+        for tag in events.Tags()["tensors"]
+        if tag != "samples"
+    }

@@ -1,14 +1,16 @@
 """The training loop: steps, with reports, validation and checkpoints between them. It knows no model by name."""
 
 import contextlib
-import itertools
 import logging
 import math
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+import tensorflow as tf
 
 from apex_tf.data.batches import Batch, Batches
 from apex_tf.errors import UserError
@@ -35,12 +37,8 @@ class Loop:
         logs: Path,
         samples: Callable[[], list[str]],
     ) -> None:
-        self._stepper, self._schedule, self._batches, self._checkpoints = (
-            stepper,
-            stepper.schedule,
-            batches,
-            checkpoints,
-        )
+        self._stepper, self._schedule = stepper, stepper.schedule
+        self._batches, self._checkpoints = batches, checkpoints
         self._validation, self._validator = validation, Validator(stepper.model)
         self._logs, self._samples = logs, samples
 
@@ -48,22 +46,28 @@ class Loop:
         """Times some steps and takes them back, so the run is the same as one that was given its steps."""
         log.info("Compiling, and measuring the speed.")
         before = [variable.numpy() for variable in self._stepper.variables]
-        batches = enumerate(self._batches.shuffled(self._stepper.seed))
-        for step, batch in itertools.islice(batches, 2):
-            self._stepper.take(step, batch)
+        batches = self._batches.shuffled(self._stepper.seed)
         self._samples()  # Traces the writing graph, which takes part of the time too.
-        self._stepper.means()
-        start, taken = time.monotonic(), 0
-        while taken < 3 or time.monotonic() - start < min(at_least_seconds / 10, 8):
-            self._stepper.take(*next(batches))
-            taken += 1
-        self._stepper.means()  # Waits for the device.
-        seconds = (time.monotonic() - start) / taken
+        runs = Counter(name for step in range(100) for name in self._stepper.due(step, step / 100))
+        probe = min(at_least_seconds / 10, 8) / len(runs)
+        seconds = sum(count / 100 * self._seconds_a_step(name, batches, probe) for name, count in runs.items())
         for variable, value in zip(self._stepper.variables, before, strict=True):
             variable.assign(value)
         steps = max(deadline - time.monotonic(), at_least_seconds) / seconds
         validating = len(self._validation) / 2  # In steps: it has no backward pass, but no XLA either.
         return max(1, round(steps / (1 + validating / self._validation_interval(round(steps)))))
+
+    def _seconds_a_step(self, phase: str, batches: Iterator[Batch], probe_seconds: float) -> float:
+        def take(step: int) -> None:
+            self._stepper.compiled[phase](next(batches), tf.constant(step, tf.int64))
+
+        take(0)  # Compiles.
+        int(self._schedule.step)  # Waits for the device.
+        start, taken = time.monotonic(), 0
+        while taken < 3 or time.monotonic() - start < probe_seconds:
+            take(taken := taken + 1)
+        int(self._schedule.step)
+        return (time.monotonic() - start) / taken
 
     def run(self, total: int | None) -> bool:
         """Trains up to step `total`, or until validation stalls. Says whether there was anything left to do."""
@@ -74,20 +78,26 @@ class Loop:
         first, interval = int(self._schedule.step), self._validation_interval(total)
         log.info("Resuming at step %d." if first else "Starting at step %d.", first)
         began = saved = time.monotonic()
+        stage = self._schedule.stage()
         with progress_bar() as bar, Events(self._logs) as events, _deferred_interrupt() as interrupted:
             task = bar.add_task("Training", total=total, completed=first)
             for step, batch in enumerate(self._batches.shuffled(self._stepper.seed, first), first + 1):
-                self._stepper.take(step - 1, batch)
+                self._stepper.take(step - 1, batch, stage(step - 1))
                 bar.advance(task)
                 validate, stop = step % interval == 0 or step == total, interrupted.is_set()
                 if step % _REPORT_STEPS and not (validate or stop):
                     continue
                 means = _finite(self._stepper.means(), step)
-                events.training(step, means, self._stepper.rule.target, float(self._schedule.learning_rate()))
+                others = {"kl_target": self._stepper.rule.held_target(), **self._stepper.readings()}
+                events.training(step, means, others | {"learning_rate": float(self._schedule.learning_rate())})
                 bar.update(task, description=f"KL {means.kl:.2f}  reconstruction {means.reconstruction:.1f}")
                 if validate:
                     left = (time.monotonic() - began) / (step - first) * (total - step) if total else None
                     self._validate(step, means, events, left)
+                    # A model is judged anew when a phase joins, or a GAN would export the weights from before it.
+                    before, stage = stage(step - 1), self._schedule.stage()
+                    if self._stepper.begun(stage(step + interval - 1)) > self._stepper.begun(before):
+                        self._schedule.forget_best()
                 if validate or stop or time.monotonic() - saved > _CHECKPOINT_SECONDS:
                     self._checkpoints.save_latest()
                     saved = time.monotonic()

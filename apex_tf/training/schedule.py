@@ -1,6 +1,7 @@
 """Where a run stands, its learning rate, and when it ends."""
 
 import math
+from collections.abc import Callable
 
 import tensorflow as tf
 
@@ -23,6 +24,14 @@ class Schedule(tf.Module):
     def progress(self) -> tf.Tensor:
         return tf.math.divide_no_nan(tf.cast(self.step, tf.float32), tf.cast(self.total, tf.float32))
 
+    def stage(self) -> Callable[[int], float]:
+        """How far through the run a step is, from 0 to 1, until the next validation. It reads nothing from the device.
+
+        A run of open length counts its stalls.
+        """
+        total, stalls = int(self.total), float(self.stalls)
+        return lambda step: step / total if total else stalls / _STALLS
+
     def learning_rate(self) -> tf.Tensor:
         settings, step = self._settings, tf.cast(self.step, tf.float32)
         warmup = tf.minimum((step + 1) / max(settings.warmup_steps, 1), 1.0)
@@ -36,6 +45,9 @@ class Schedule(tf.Module):
             self.stalls.assign_add(1)
         self.best_bound.assign(min(bound, best))
         return bound < best
+
+    def forget_best(self) -> None:
+        self.best_bound.assign(math.inf)
 
     def finished(self) -> bool:
         return bool(self.step >= self.total if self.total else self.stalls >= _STALLS)

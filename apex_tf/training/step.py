@@ -10,7 +10,7 @@ import tensorflow as tf
 from apex_tf.config import LoopSettings
 from apex_tf.data.batches import Batch
 from apex_tf.layers.randomness import derive
-from apex_tf.models.interface import Phase, Trainable
+from apex_tf.models.interface import Objective, Phase, Trainable
 from apex_tf.training.allocator import keep_freed_memory
 from apex_tf.training.kl_weight import KLWeight
 from apex_tf.training.schedule import Schedule
@@ -41,39 +41,59 @@ class Stepper:
             phase.name: tf.function(functools.partial(self._update, phase), jit_compile=True, autograph=False)
             for phase in self._phases
         }
+        # Each ends with a count of steps.
         self._sums = tf.Variable(tf.zeros(len(Means._fields) + 1), trainable=False)
+        self._readings = {phase.name: tf.Variable(tf.zeros(2), trainable=False) for phase in self._phases}
 
     @property
     def variables(self) -> list[tf.Variable]:
         """All the state of a run."""
         owners = [self.model, *self.optimizers.values()]
         held = [variable.value for owner in owners for variable in owner.variables]
-        return [*held, *self.rule.variables, *self.schedule.variables, self._sums]
+        return [*held, *self.rule.variables, *self.schedule.variables, self._sums, *self._readings.values()]
 
-    def take(self, step: int, batch: Batch) -> None:
-        for phase in self._phases:
-            if phase.runs_at(step):
-                self.compiled[phase.name](batch, tf.constant(step, tf.int64))
+    def take(self, step: int, batch: Batch, stage: float = 0.0) -> None:
+        for name in self.due(step, stage):
+            self.compiled[name](batch, tf.constant(step, tf.int64))
+
+    def due(self, step: int, stage: float) -> tuple[str, ...]:
+        return tuple(phase.name for phase in self._phases if stage >= phase.begins and step % phase.every == 0)
+
+    def begun(self, stage: float) -> int:
+        return sum(stage >= phase.begins for phase in self._phases)
 
     def means(self) -> Means:
         """Over the steps since the last call."""
-        *sums, steps = self._sums.numpy().tolist()
-        self._sums.assign(tf.zeros_like(self._sums))
-        return Means(*(total / steps for total in sums))
+        return Means(*_drained(self._sums))
+
+    def readings(self) -> dict[str, float]:
+        """Likewise, of each `Objective` that ran."""
+        return {name: mean for name, sums in self._readings.items() for mean in _drained(sums)}
 
     def _update(self, phase: Phase, batch: Batch, step: tf.Tensor) -> None:
         optimizer, variables = self.optimizers[phase.name], [variable.value for variable in phase.variables]
         self.schedule.step.assign(step)
         with tf.GradientTape() as tape:
             losses = phase.losses(batch, derive(self.seed, step))
-            reconstruction, kl = losses.reconstruction / losses.texts, losses.kl / losses.texts
-            weight = self.rule(tf.stop_gradient(kl), self.schedule.progress())
-            loss = optimizer.scale_loss(reconstruction + weight * kl)
+            if isinstance(losses, Objective):
+                loss = losses.loss
+                self._readings[phase.name].assign_add(tf.stack([losses.reading, 1.0]))
+            else:
+                reconstruction, kl = losses.reconstruction / losses.texts, losses.kl / losses.texts
+                weight = self.rule(tf.stop_gradient(kl), self.schedule.progress())
+                loss = reconstruction + weight * kl
+                self._sums.assign_add(tf.stack([reconstruction, kl, weight, 1.0]))
+            loss = optimizer.scale_loss(loss)
         gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, variables)]
-        optimizer.learning_rate = self.schedule.learning_rate()
+        optimizer.learning_rate = phase.rate * self.schedule.learning_rate()
         optimizer.apply(gradients, phase.variables)
         self.schedule.step.assign(step + 1)
-        self._sums.assign_add(tf.stack([reconstruction, kl, weight, 1.0]))
+
+
+def _drained(sums: tf.Variable) -> list[float]:
+    *totals, steps = sums.numpy().tolist()
+    sums.assign(tf.zeros_like(sums))
+    return [total / steps for total in totals if steps]
 
 
 class Validator:

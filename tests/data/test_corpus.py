@@ -20,7 +20,7 @@ from apex_tf.data.vocabulary import START
 def split(tmp_path, tiny):
     def split(rows):
         (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"keywords": k, "text": t}) for k, t in rows))
-        return Corpus.split(read_items(tmp_path / "a.jsonl", tiny()), 0.1)
+        return Corpus.split(read_items(tmp_path / "a.jsonl", tiny()), tiny(validation_share=0.1))
 
     return split
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apex_tf.config import RepeatSettings
+from apex_tf.config import DecodeSettings
 from apex_tf.data.batches import ANY_ORDER, CONTEXT, Keywords
 from apex_tf.data.vocabulary import END, PAD, RESERVED
 from apex_tf.decoding.interface import Logits
@@ -42,8 +42,8 @@ class Scripted:
 
 @tf.function(reduce_retracing=True, autograph=False)
 def _decode(script, order, owner, diversity, seeds, banned):
-    job = Job(Keywords(None, None, order, owner, None), None, diversity, seeds, banned)
-    return decode(Scripted(script), job, RepeatSettings(no_repeat=4, repeat_penalty=2))
+    job = Job(Keywords(None, None, order, owner, None), None, diversity, diversity, seeds, banned)
+    return decode(Scripted(script), job, DecodeSettings(no_repeat=4, repeat_penalty=2))
 
 
 def run(script, orders, diversity=0.0, seeds=None, banned=PAD):

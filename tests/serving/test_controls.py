@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from apex_tf import UserError
 from apex_tf.data.scripts import split_sentences
-from apex_tf.evaluation.metrics import holds_in_order
+from apex_tf.evaluation.order import holds_in_order
 from apex_tf.serving import protocol
 
 KEYWORDS, CONTEXT = "color=navy | product=printed shirt | feature=slim fit", "brand=Velox | audience=men"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from apex_tf import Item, UserError
 from apex_tf.data.items import as_keywords
-from apex_tf.evaluation.metrics import holds_in_order
+from apex_tf.evaluation.order import holds_in_order
 
 
 def test_a_brand_never_seen_in_training_is_spelled_exactly(writer):

@@ -12,7 +12,7 @@ from apex_tf.training.step import Stepper
 def new_run(tiny, corpus):
     config = tiny(text_layers=1, decoder_layers=2)
     language, _ = corpus.prepare(config)
-    return lambda: Stepper(Apex(config, language, slots=True), kl_weight_rule(config), config)
+    return lambda: Stepper(Apex(config, language), kl_weight_rule(config), config)
 
 
 def save(stepper, checkpoints, step):

@@ -40,3 +40,23 @@ def test_the_schedules_follow_the_run(settings, expected):
     rule = kl_weight_rule(KLSettings(**settings))
     found = {progress: float(rule(tf.constant(9.0), tf.constant(float(progress)))) for progress in expected}
     assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("collapse", "weight"), [(0.9, 0.5), (0.2, 0.125)])
+def test_auto_halves_the_weight_until_the_kl_lives_and_then_holds_that_kl(collapse, weight):
+    """The scripted KL falls with the weight, and vanishes from `collapse` on."""
+    rule = kl_weight_rule(KLSettings(kl_target="auto"))
+    step, kl = tf.function(lambda kl: rule(kl, 0.1)), 0.0
+
+    def run(windows, pressure):
+        nonlocal kl
+        for _ in range(windows * rule.WINDOW):
+            now = float(step(tf.constant(kl)))
+            kl += 0.1 * (max(pressure * (1 - now / collapse), 0) - kl)
+        return now
+
+    assert rule.held_target() is None
+    target = 8 * (1 - weight / collapse)
+    assert (run(5, pressure=8), rule.held_target()) == pytest.approx((weight, target), rel=0.02)
+    assert run(2, pressure=12) > weight
+    assert kl == pytest.approx(target, rel=0.02)

@@ -18,7 +18,7 @@ def test_a_mixed_precision_step_learns_and_moves_the_controller_inside_one_xla_p
     config = tiny(kl_target=0.01)
     language, batches = corpus.prepare(config)
     with precision.layers_in(dtype):
-        model = Apex(config, language, slots=True)
+        model = Apex(config, language)
     assert (model.decoder.compute_dtype, keras.config.dtype_policy().name) == (dtype, "float32")
     stepper = Stepper(model, kl_weight_rule(config), config, loss_scaling=dtype == "float16")
     means = []
@@ -41,7 +41,7 @@ def test_each_phase_moves_only_its_own_variables_on_its_own_steps():
 
     class TwoPlayers:
         def phases(self):
-            return [Phase("a", losses, [first]), Phase("b", losses, [second], lambda step: step % 3 == 0)]
+            return [Phase("a", losses, [first]), Phase("b", losses, [second], every=3)]
 
     stepper = Stepper(TwoPlayers(), FixedWeight(1), LoopSettings(learning_rate=0.1, warmup_steps=0))
     for step in range(6):

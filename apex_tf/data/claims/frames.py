@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from apex_tf.data.claims.lexicon import MATERIAL, QUALITY, is_plural, plain
-from apex_tf.data.claims.parts import Parts, listed, value_of
+from apex_tf.data.claims.parts import Parts, listed
+from apex_tf.data.items import value_of
 
 # With their weights. `{end}` is the place for "is made for men" or "has long sleeves".
 _OPENINGS = {

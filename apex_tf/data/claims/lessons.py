@@ -3,7 +3,7 @@
 import random
 from typing import NamedTuple
 
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.items import Item, value_of
 
 REASON_KEYWORDS = 2
 _UNLABELLED = 0.6  # Share of the partial requests that have no labels, as people type them.
@@ -17,4 +17,4 @@ class Lesson(NamedTuple):
 def maybe_unlabelled(item: Item, rng: random.Random) -> Item:
     if rng.random() >= _UNLABELLED:
         return item
-    return Item([split_label(keyword)[1] for keyword in item.keywords], item.context, item.text)
+    return Item([value_of(keyword) for keyword in item.keywords], item.context, item.text)

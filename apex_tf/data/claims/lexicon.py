@@ -1,5 +1,6 @@
 """The built-in word lists, and the units by which words are compared."""
 
+import functools
 import re
 import tomllib
 from collections import defaultdict
@@ -37,6 +38,7 @@ def is_adjective(phrase: str) -> bool:
     return bool(re.search("[a-z]{2}(?:[^e]ed|less|proof|[ai]ble|stant|llent|weight|enic|bial)$", phrase.lower()))
 
 
+@functools.cache
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
 

@@ -15,7 +15,7 @@ from apex_tf.data.claims.lexicon import (
     is_plural,
     plain,
 )
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.items import Item, split_label, value_of
 
 
 @dataclass
@@ -64,7 +64,7 @@ def parts_of(item: Item, name: str | None = None, caption: str = "") -> Parts:
             parts.modifiers.append(keyword)
         elif label == FEATURE or holds(plain(caption), plain(value)):
             parts.features.append(keyword)
-    nouns = [part for part in parts.modifiers if name and plain(name).endswith(plain(split_label(part)[1]))]
+    nouns = [part for part in parts.modifiers if name and plain(name).endswith(plain(value_of(part)))]
     if nouns and not parts.product:
         parts.modifiers.remove(nouns[0])
         parts.product = nouns[0]
@@ -73,7 +73,3 @@ def parts_of(item: Item, name: str | None = None, caption: str = "") -> Parts:
 
 def listed(values: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))
-
-
-def value_of(keyword: str) -> str:
-    return split_label(keyword)[1]

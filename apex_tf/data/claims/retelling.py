@@ -20,8 +20,8 @@ from apex_tf.data.claims.lexicon import (
     is_adjective,
     plain,
 )
-from apex_tf.data.claims.parts import Parts, parts_of, value_of
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.claims.parts import Parts, parts_of
+from apex_tf.data.items import Item, split_label, value_of
 from apex_tf.data.scripts import split_sentences
 
 _ADJECTIVES = [f"{QUALITY}={term}" for term in TERMS[FEATURE] + TERMS["certification"] if is_adjective(term)]

@@ -19,7 +19,7 @@ from apex_tf.data.claims.lessons import REASON_KEYWORDS, Lesson, maybe_unlabelle
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, plain
 from apex_tf.data.claims.parts import Parts, parts_of
 from apex_tf.data.claims.retelling import Retelling
-from apex_tf.data.items import MAX_KEYWORD_CHARS, MAX_KEYWORDS, Item, split_label
+from apex_tf.data.items import MAX_KEYWORD_CHARS, MAX_KEYWORDS, Item, value_of
 from apex_tf.data.scripts import has_unspaced, join_sentences, split_sentences
 
 _FRAMED = 0.25  # Share of the prose that is retold as a caption is, when no sentence survives that names the product.
@@ -42,6 +42,8 @@ class Teacher:
 
     def lessons(self, item: Item, number: int) -> list[Lesson]:
         """The same for the same items in the same order."""
+        if not (self.facts or self.reason_rate):
+            return [] if item.problem() else [Lesson(item)]
         rng = random.Random(f"{number} {item.text}")
         english = self.is_catalogue and self.facts is not None and self.facts.strict and not has_unspaced(item.text)
         sentences = split_sentences(item.text) if english and self.whole_sentences else []
@@ -57,10 +59,8 @@ class Teacher:
         return Retelling(self.facts, 4 * self.reason_rate)
 
     def _from_prose(self, item: Item, english: bool, rng: random.Random) -> Iterator[Lesson]:
-        original, gives_reason = (
-            self._read(item.text, item),
-            rng.random() < self.reason_rate * (1 + 3 * self.is_catalogue),
-        )
+        original = self._read(item.text, item)
+        gives_reason = rng.random() < self.reason_rate * (1 + 3 * self.is_catalogue)
         if not (english or original.extra or gives_reason):
             yield Lesson(item)
             return
@@ -107,7 +107,7 @@ class Teacher:
 
     def _read(self, text: str, item: Item) -> _Sentence:
         entries = item.keywords + item.context
-        mentions = find_mentions(text, [split_label(entry)[1] for entry in entries])
+        mentions = find_mentions(text, [value_of(entry) for entry in entries])
         rest = text
         for start, end, _ in mentions:
             rest = rest[:start] + "|" * (end - start) + rest[end:]
@@ -128,7 +128,7 @@ class Teacher:
     def _named_as_asked(self, sentences: list[str], parts: Parts) -> list[str]:
         """Calls the product by the request's name where the text first names it, and "piece" after that."""
         assert self.facts
-        product = split_label(parts.product)[1]
+        product = value_of(parts.product)
         if not (noun := plain(re.split(" (?:with|for) ", product)[0]).rpartition(" ")[2]):
             return sentences
         name, renamed = parts.name(), []
@@ -148,7 +148,7 @@ class Teacher:
     @staticmethod
     def _as_reason(item: Item) -> Item | None:
         entries = item.keywords + item.context
-        found = {entries[mention.keyword] for mention in find_mentions(item.text, [split_label(e)[1] for e in entries])}
+        found = {entries[mention.keyword] for mention in find_mentions(item.text, [value_of(e) for e in entries])}
         if not 0 < len(found) <= REASON_KEYWORDS or not is_whole(item.text):
             return None
         return Item([e for e in entries if e in found], [e for e in item.context if e not in found], item.text)

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 from apex_tf.data.claims.captions import is_caption
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FAMILIES, FEATURE, KINDS, MATERIAL, holds, plain
-from apex_tf.data.claims.parts import Parts, value_of
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.claims.parts import Parts
+from apex_tf.data.items import Item, split_label, value_of
 from apex_tf.data.scripts import has_unspaced, split_sentences
 from apex_tf.data.shop.chinese import read_chinese, shared_phrases
 from apex_tf.data.shop.columns import Columns

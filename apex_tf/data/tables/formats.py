@@ -14,13 +14,17 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xml", *_JSON_SUFFIXES)
 
 
-def open_table(path: Path, score: HeaderScore) -> Table:
-    """`score` counts the known names in a row, to find the header below any title."""
+def require_file(path: Path) -> None:
     if not path.is_file():
         cause = (
             "is a folder, not a file" if path.is_dir() else "is not a plain file" if path.exists() else "does not exist"
         )
         raise UserError(f"{path} {cause}.")
+
+
+def open_table(path: Path, score: HeaderScore) -> Table:
+    """`score` counts the known names in a row, to find the header below any title."""
+    require_file(path)
     table = _open(path, score)
     if next(table.rows(), None) is None:
         raise UserError(f"{path} has no rows below its header.")

@@ -12,8 +12,9 @@ from aiohttp import web
 
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
+from apex_tf.machine import cores
 from apex_tf.serving.addresses import is_loopback, with_port
-from apex_tf.serving.loaded import LoadedModel, cores
+from apex_tf.serving.loaded import LoadedModel
 from apex_tf.serving.server.batching import Batcher
 from apex_tf.serving.server.grpc_api import grpc_server
 from apex_tf.serving.server.metrics import Metrics
@@ -52,7 +53,7 @@ async def running(
     """The ports open once a version is warm. Leaving the block drains them."""
     metrics, stopping = Metrics(), asyncio.Event()
     versions = Versions(folder, load, metrics)
-    service = Service(settings, versions, Batcher(settings, settings.streams or cores(), metrics), metrics)
+    service = Service(settings, versions, Batcher(settings, settings.streams or len(cores()), metrics), metrics)
     grpc = grpc_server(service, stopping)
     rest = web.AppRunner(
         rest_app(service, is_loopback(address)),

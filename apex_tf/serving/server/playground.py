@@ -11,7 +11,7 @@ from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 from apex_tf.config import WriteSettings
 from apex_tf.data.alignment import find_mentions
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.items import Item, value_of
 from apex_tf.errors import UserError
 from apex_tf.serving.answers import SIGNATURE, as_answers
 from apex_tf.serving.protocol import Answer, Request, as_inputs
@@ -38,7 +38,7 @@ def playground_routes(service: Service) -> list[web.RouteDef]:
 
 def highlighted(text: str, keywords: Sequence[str]) -> list[Json]:
     """The text in parts, each with the index of its keyword or None. Only the model knows if a prefix is a label."""
-    spellings = [spelling for keyword in keywords for spelling in (keyword, split_label(keyword)[1])]
+    spellings = [spelling for keyword in keywords for spelling in (keyword, value_of(keyword))]
     parts: list[Json] = []
     position = 0
     for start, end, spelling in find_mentions(text, spellings):
