@@ -4,17 +4,21 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from absl import flags
 
 import apex_tf
-from apex_tf.cli import evaluate, export, serve, train, write
-from apex_tf.cli.parsing import describe, parse
+from apex_tf.cli import evaluate, export, reproduce, serve, study, train, write
+from apex_tf.cli.parsing import Action, describe, parse
 from apex_tf.errors import UserError
+from apex_tf.progress import quieten_libraries
 
-_COMMANDS = {"train": train, "write": write, "evaluate": evaluate, "export": export, "serve": serve}
+_COMMANDS = {
+    module.__name__.rpartition(".")[2]: module for module in (train, write, evaluate, export, serve, reproduce, study)
+}
+_HELP = {"--help", "-h", "--helpfull"}
 
 
 def main() -> NoReturn:
@@ -49,18 +53,39 @@ def _dispatch(arguments: Sequence[str]) -> None:
     elif name in ("--help", "-h", "help"):
         print("Usage: apex-tf COMMAND [--flag=value ...]\n")
         for name, module in _COMMANDS.items():
-            print(f"  {name:10}{module.__doc__}")
+            print(f"  {name:11}{module.__doc__}")
         print("\n`apex-tf COMMAND --help` lists a command's flags.")
     elif name not in _COMMANDS:
         raise UserError(f"There is no command {name!r}. apex-tf has: {', '.join(_COMMANDS)}.")
+    elif actions := getattr(_COMMANDS[name], "ACTIONS", None):
+        _choose(name, actions, rest)
     else:
-        command, values = _COMMANDS[name], flags.FlagValues()
-        command.define(values)
-        if {"--help", "-h", "--helpfull"} & set(rest):
-            print(f"Usage: apex-tf {name} {command.USAGE}\n\n{command.__doc__}\n\n{describe(values)}")
-        else:
-            parse(values, name, rest)
-            command.run(values)
+        command = _COMMANDS[name]
+        _run(name, Action(command.__doc__ or "", command.USAGE, command.define, command.run), rest)
+
+
+def _choose(name: str, actions: Mapping[str, Action], arguments: Sequence[str]) -> None:
+    """For a command that takes a second word."""
+    chosen, *rest = arguments or ["--help"]
+    if chosen in actions:
+        _run(f"{name} {chosen}", actions[chosen], rest)
+    elif chosen in _HELP:
+        print(f"Usage: apex-tf {name} {'|'.join(actions)} [--flag=value ...]\n")
+        for chosen, action in actions.items():
+            print(f"  {chosen:11}{action.summary}")
+        print(f"\n`apex-tf {name} {chosen} --help` lists that one's flags.")
+    else:
+        raise UserError(f"`apex-tf {name}` is followed by one of {', '.join(actions)}, not by {chosen!r}.")
+
+
+def _run(name: str, action: Action, arguments: Sequence[str]) -> None:
+    values = flags.FlagValues()
+    action.define(values)
+    if _HELP & set(arguments):
+        print(f"Usage: apex-tf {name} {action.usage}\n\n{action.summary}\n\n{describe(values)}")
+    else:
+        parse(values, name, arguments)
+        action.run(values)
 
 
 class _Stderr(logging.Handler):
@@ -69,10 +94,8 @@ class _Stderr(logging.Handler):
 
 
 def _send_messages_to_stderr() -> None:
-    """Ours only. What the libraries log while they work is no news to a user."""
     ours = logging.getLogger("apex_tf")
     ours.setLevel(logging.INFO)
     ours.addHandler(_Stderr())
     ours.propagate = False
-    for library in ("tensorflow", "absl"):
-        logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
+    quieten_libraries()

@@ -12,7 +12,8 @@ from apex_tf import Writer
 
 
 @pytest.mark.parametrize(
-    "arguments", ["--help", "train --help", "write --nmu=2", "write --model_dir=none --keywords=a"]
+    "arguments",
+    ["--help", "train --help", "reproduce kl --help", "study", "write --nmu=2", "write --model_dir=none --keywords=a"],
 )
 def test_help_and_flag_errors_do_not_import_tensorflow(arguments):
     script = "import sys; from apex_tf.cli.main import run; run(sys.argv[1:]); sys.exit('tensorflow' in sys.modules)"
@@ -69,6 +70,8 @@ def test_evaluate_reports_every_measure(cli, trained, catalog, tmp_path):
     assert 15 < report["bleu"] < report["rouge_l"] < 100
     assert report["invented_share"] == report["unsupported_share"] == report["refused_share"] == 0
     assert 0 < report["dis_1"] < report["dis_2"]
+    assert 15 < report["meteor"] < 100
+    assert 0 < report["self_bleu_3"] < report["self_bleu_1"] < 100
     assert report["forced_share"] < 0.2
     assert report["kl"] == pytest.approx(trained.kl_target, rel=0.5)
 
@@ -88,7 +91,7 @@ def test_export_adds_a_version_that_replaces_a_damaged_one(cli, trained, writer,
         ("wirte", "no command 'wirte'"),
         ("train --modle_dir=x", "Did you mean --model_dir?"),
         ("train --data=a.csv", "needs --data=FILE and --model_dir=DIR"),
-        ("train --config=huge", "default, gpu, paper"),
+        ("train --config=huge", "default, dpgan, expansionnet, gpu, paper, seq2seq"),
         ("train --flagfile=none.cfg", "none.cfg"),
         ("train --data=none.csv --model_dir=new", "none.csv does not exist"),
         ("write --model_dir=. --keywords=a", "is no apex-tf model"),
@@ -99,6 +102,13 @@ def test_export_adds_a_version_that_replaces_a_damaged_one(cli, trained, writer,
         ("write --model_dir=. --data=a.csv", "--data and --output together"),
         ("write --model_dir=. --keywords=a --overwrite", "--overwrite is for files"),
         ("evaluate --model_dir=none --data=a.csv", "it does not exist"),
+        ("evaluate --data=a.csv", "either --model_dir=DIR or --outputs=FILE"),
+        ("evaluate --data=a.csv --outputs=b.txt --num=2", "--num is for a model's writing"),
+        ("reproduce table9", "one of kl, table1"),
+        ("reproduce kl --corpora=. --out=out", "lacks e2e/train.csv"),
+        ("reproduce kl --corpora=. --out=out --systems=gpt", "--systems must be one of pi-1"),
+        ("study score --sheets=.", "needs --key"),
+        ("study assign --data=a.csv --output=b.csv --arms=A,a", "two or more different names"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing_behind(cli, tmp_path, monkeypatch, line, message):

@@ -1,0 +1,1 @@
+"""What `apex-tf reproduce` runs: the papers' experiments, from training to tables and figures."""

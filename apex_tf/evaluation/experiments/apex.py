@@ -1,0 +1,85 @@
+"""The experiments of the Apex paper. Each returns the files that it wrote."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from apex_tf.errors import UserError
+from apex_tf.evaluation.experiments import figures, tables
+from apex_tf.evaluation.experiments.results import Results, Seeds, gather
+from apex_tf.evaluation.experiments.runs import plan
+from apex_tf.evaluation.experiments.settings import ReproduceSettings
+from apex_tf.evaluation.experiments.systems import BENCHMARKS, KL_SYSTEMS, SYSTEMS, System
+from apex_tf.evaluation.experiments.workers import measure_all
+from apex_tf.evaluation.metrics import Report
+from apex_tf.machine import cores
+
+_PAPER_SEEDS = 5
+
+
+def kl(settings: ReproduceSettings) -> list[Path]:
+    results, out = _results(settings, KL_SYSTEMS, settings.seeds or 1), Path(settings.out)
+    figures.draw_kl(results, out / "kl.png")
+    return [
+        _markdown(out / "kl.md", "Figure 3\n\n![The KL and its weight](kl.png)", results, tables.final_kl),
+        _json(out / "kl.json", results, lambda each: {"runs": [result["curves"] for result in each.results]}),
+        out / "kl.png",
+    ]
+
+
+def table1(settings: ReproduceSettings) -> list[Path]:
+    results, out = _results(settings, SYSTEMS, settings.seeds or _PAPER_SEEDS), Path(settings.out)
+    figures.draw_trade_off(results, out / "table1.png")
+    return [
+        _markdown(out / "table1.md", "Table 1\n\n![Diversity against accuracy](table1.png)", results, _both_tables),
+        _markdown(out / "table2.md", "Table 2", results, tables.samples),
+        _json(out / "table1.json", results, _figures),
+        out / "table1.png",
+    ]
+
+
+def _results(settings: ReproduceSettings, systems: Sequence[System], seeds: int) -> Results:
+    names = [system.name for system in systems]
+    if others := [name for name in settings.systems if name not in names]:
+        raise UserError(f"This experiment has no {others[0]}. Its --systems are: {', '.join(names)}.")
+    runs = plan(settings, [system for system in systems if system.name in (settings.systems or names)], seeds)
+    measure_all(runs, settings.workers or (len(cores()) if settings.scale == "cpu" else 1))
+    return gather(runs)
+
+
+def _both_tables(systems: Sequence[Seeds]) -> str:
+    stages = " or ".join(sorted({result["scores"]["meteor_stages"] for each in systems for result in each.results}))
+    return "\n\n".join(
+        [
+            f"Mean ± standard deviation. METEOR's stages: {stages}.",
+            "One text for each input, from a request that has not seen a reference:",
+            tables.scores(systems, tables.UNORDERED),
+            "One text for each reference, asked for with the keywords that it mentions, in its order:",
+            tables.scores(systems, tables.ORDERED),
+        ]
+    )
+
+
+def _figures(seeds: Seeds) -> Report:
+    spreads = {".".join(column.path): seeds.spread(*column.path) for column in (*tables.UNORDERED, *tables.ORDERED)}
+    return {
+        "summary": {name: spread and spread._asdict() for name, spread in spreads.items()},
+        "runs": [{name: value for name, value in result.items() if name != "curves"} for result in seeds.results],
+    }
+
+
+def _markdown(path: Path, opening: str, results: Results, section: Callable[[Sequence[Seeds]], str]) -> Path:
+    parts = [f"# {opening}"]
+    for corpus, systems in results.items():
+        benchmark, runs = BENCHMARKS[corpus], systems[0].results
+        steps, batch = (int(runs[0]["identity"][name]) for name in ("train_steps", "batch_size"))
+        budget = f"Seeds: {len(runs)}. Each run: {steps:,} steps of {batch} texts. Scored on `{benchmark.scored}`."
+        parts += [f"## {benchmark.title}", budget, section(systems)]
+    path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    return path
+
+
+def _json(path: Path, results: Results, content: Callable[[Seeds], Report]) -> Path:
+    nested = {corpus: {each.system.name: content(each) for each in systems} for corpus, systems in results.items()}
+    path.write_text(json.dumps(nested, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    return path

@@ -1,0 +1,1 @@
+"""Studies with people: blind grading, and an online test of click-through."""
