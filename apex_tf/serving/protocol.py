@@ -73,6 +73,11 @@ DTYPES: dict[str, type] = {
 }
 
 
+def both_checks(first: str, second: str) -> str:
+    """One status for two, either of which may be OK."""
+    return second if first == OK else first if second == OK else f"{first}; {second.partition(' ')[2]}"
+
+
 def as_inputs(requests: Sequence[Request]) -> dict[str, np.ndarray]:
     """Text that is not valid Unicode goes on as invalid UTF-8, and the graph refuses that row."""
     return {

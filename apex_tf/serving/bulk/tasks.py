@@ -12,7 +12,7 @@ from apex_tf.data.shop.habits import Habits, as_reason
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.bulk.journal import Outcome
 from apex_tf.serving.bulk.placing import VARIANT, Placing
-from apex_tf.serving.protocol import ERROR, OK, Request
+from apex_tf.serving.protocol import ERROR, Request, both_checks
 from apex_tf.serving.writer import Result
 
 FILLED = "skipped: the output column is not empty"
@@ -42,7 +42,7 @@ class Task(NamedTuple):
     def outcome(self, result: Result) -> Outcome:
         status = result.status
         if self.contradiction and result.texts:
-            status = f"{CONTRADICTED} ({self.contradiction})" + f"; {status.partition(' ')[2]}" * (status != OK)
+            status = both_checks(f"{CONTRADICTED} ({self.contradiction})", status)
         return Outcome(self.rows, result.texts, status, self.spelled)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from apex_tf.serving.bulk.journal import Journal
 from apex_tf.serving.bulk.tasks import SAMPLES, Task
-from apex_tf.serving.protocol import OK, Request
+from apex_tf.serving.protocol import OK, Request, both_checks
 from apex_tf.serving.writer import Result, Writer
 
 TWIN = "check: another product has the same text"
@@ -44,5 +44,4 @@ def tell_apart(writer: Writer, chunk: list[tuple[Task, Result]], journal: Journa
     journal.count_failures([chunk[index][1].text for index in trying])
     for index in twins:
         task, result = chunk[index]
-        status = TWIN if result.status == OK else f"{result.status}; {TWIN.partition(' ')[2]}"
-        chunk[index] = task, result._replace(status=status)
+        chunk[index] = task, result._replace(status=both_checks(result.status, TWIN))
