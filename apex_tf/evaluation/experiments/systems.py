@@ -21,7 +21,7 @@ class Benchmark(NamedTuple):
 
 BENCHMARKS = {
     "e2e": Benchmark("E2E", "e2e/train.csv", "e2e/testset_w_refs.csv", 1_600, 32, 0.016),
-    "adgen": Benchmark("ADGEN", "adgen/train.jsonl", "adgen/dev.jsonl", 1_400, 12, 0.008),
+    "adgen": Benchmark("ADGEN", "adgen/train.jsonl", "adgen/dev.jsonl", 1_200, 12, 0.008),
 }
 
 _SMALL = {
