@@ -1,7 +1,6 @@
 """The `apex-tf` command."""
 
 import io
-import logging
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,7 @@ import apex_tf
 from apex_tf.cli import evaluate, export, reproduce, serve, study, train, write
 from apex_tf.cli.parsing import Action, describe, parse
 from apex_tf.errors import UserError
-from apex_tf.progress import quieten_libraries
+from apex_tf.progress import send_messages_to_stderr
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module for module in (train, write, evaluate, export, serve, reproduce, study)
@@ -24,7 +23,7 @@ _HELP = {"--help", "-h", "--helpfull"}
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: a text must not fail on its way out.
-    _send_messages_to_stderr()
+    send_messages_to_stderr()
     sys.exit(run(sys.argv[1:]))
 
 
@@ -86,16 +85,3 @@ def _run(name: str, action: Action, arguments: Sequence[str]) -> None:
     else:
         parse(values, name, arguments)
         action.run(values)
-
-
-class _Stderr(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)  # Looked up each time: a progress bar puts its own in place.
-
-
-def _send_messages_to_stderr() -> None:
-    ours = logging.getLogger("apex_tf")
-    ours.setLevel(logging.INFO)
-    ours.addHandler(_Stderr())
-    ours.propagate = False
-    quieten_libraries()

@@ -13,7 +13,11 @@ from apex_tf.data.items import as_keywords, join_keywords
 from apex_tf.errors import UserError
 from apex_tf.settings import Settings, flag_text
 
-_ADDING_UP = ("avoid",)  # Lists of keywords. Given twice, such a flag adds to itself, so that no word is dropped.
+# Given twice, such a flag adds to itself, so that nothing is dropped. Each has its way to join the parts.
+_ADDING_UP: dict[str, Callable[[list[str]], str]] = {
+    "avoid": lambda lists: join_keywords(all_of(lists)),
+    **dict.fromkeys(("outputs", "sheets", "systems"), ",".join),
+}
 _EVALUATE_EXTRA = ("matplotlib", "nltk", "rapidfuzz", "sacrebleu", "scipy")
 
 
@@ -55,7 +59,7 @@ def given(values: flags.FlagValues, settings: type[Settings]) -> dict[str, Any]:
     present = {
         field.name: values[field.name].value for field in dataclasses.fields(settings) if values[field.name].present
     }
-    return present | {name: join_keywords(all_of(present[name] or [])) for name in _ADDING_UP if name in present}
+    return present | {name: join(present[name] or []) for name, join in _ADDING_UP.items() if name in present}
 
 
 def all_of(lists: Sequence[str]) -> list[str]:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 from types import SimpleNamespace
-from typing import Any
 
 import nltk
 import sacrebleu
@@ -16,8 +15,8 @@ from nltk.translate.meteor_score import meteor_score
 from rapidfuzz.distance import LCSseq
 
 from apex_tf.data.scripts import UNSPACED
+from apex_tf.evaluation import Report
 
-Report = dict[str, Any]  # Figures by name; None for one that does not apply.
 References = Sequence[Sequence[str]]  # For each text.
 
 SELF_BLEU_TEXTS = 1_000
@@ -32,7 +31,7 @@ def text_scores(texts: Sequence[str], references: References) -> Report:
     report["meteor"], report["meteor_stages"] = meteor(texts, references)
     for n in _ORDERS:
         report[f"dis_{n}"], report[f"dis_{n}_share"] = distinct_ngrams(texts, n)
-    return report | {f"self_bleu_{n}": self_bleu(texts, n) for n in _ORDERS}
+    return report | {f"self_bleu_{n}": score for n, score in zip(_ORDERS, self_bleu(texts), strict=True)}
 
 
 def words(text: str) -> list[str]:
@@ -76,23 +75,23 @@ def distinct_ngrams(texts: Sequence[str], n: int) -> tuple[int, float]:
     return different, different / max(len(grams), 1)
 
 
-def self_bleu(texts: Sequence[str], n: int) -> float | None:
-    """The mean BLEU-n of each of the first 1,000 texts against the others; lower is more varied.
+def self_bleu(texts: Sequence[str]) -> Sequence[float | None]:
+    """The mean BLEU-1, -2 and -3 of each of the first 1,000 texts against the others; lower is more varied.
 
     It equals NLTK's `sentence_bleu` with smoothing method 1, which counts the others' n-grams again for every text.
     """
     sentences = [words(text) for text in texts[:SELF_BLEU_TEXTS]]
     if len(sentences) < 2:
-        return None
-    matches = zip(*(_matches_in_others(sentences, order) for order in range(1, n + 1)), strict=True)
+        return [None] * len(_ORDERS)
+    matches = zip(*(_matches_in_others(sentences, n) for n in _ORDERS), strict=True)
     lengths, scores = sorted(map(len, sentences)), []
     for length, matched in zip(map(len, sentences), matches, strict=True):
         own = bisect.bisect_left(lengths, length)
         neighbours = lengths[max(own - 1, 0) : own] + lengths[own + 1 : own + 2]
         closest = min(neighbours, key=lambda other: abs(other - length))
-        precision = fmean(math.log((count or _SMOOTHING) / max(length - k, 1)) for k, count in enumerate(matched))
-        scores.append(math.exp(precision + min(1 - closest / length, 0)) if matched[0] else 0)
-    return 100 * fmean(scores)
+        logs = [math.log((count or _SMOOTHING) / max(length - k, 1)) for k, count in enumerate(matched)]
+        scores.append([math.exp(fmean(logs[:n]) + min(1 - closest / length, 0)) if matched[0] else 0 for n in _ORDERS])
+    return [100 * fmean(each) for each in zip(*scores, strict=True)]
 
 
 def _matches_in_others(sentences: list[list[str]], n: int) -> list[int]:

@@ -14,7 +14,7 @@ from apex_tf.data.tables.base import column_key
 from apex_tf.data.tables.formats import open_table, require_file
 from apex_tf.data.tables.text import TextFile
 from apex_tf.errors import UserError
-from apex_tf.evaluation.metrics import Report, text_scores
+from apex_tf.evaluation import Report
 from apex_tf.evaluation.order import order_accuracy
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,8 @@ def read_outputs(path: Path, data: ItemFile, columns: ColumnSettings) -> Texts:
 def score_outputs(path: Path, data: Path, columns: ColumnSettings) -> Report:
     file = read_references(data, columns)
     references, outputs = by_input(file.items), read_outputs(path, file, columns)
+    from apex_tf.evaluation.metrics import text_scores  # After the checks, which need not wait for NLTK.
+
     requests, texts = zip(*((request, text) for request, own in outputs.items() for text in own), strict=True)
     keywords = [[value_of(keyword) for keyword in request.keywords] for request in requests]
     return {
@@ -94,7 +96,8 @@ def _from_lines(path: Path, data: ItemFile) -> list[Item]:
 
 def _from_table(path: Path, data: ItemFile, columns: ColumnSettings) -> list[Item]:
     table = open_table(path, _known)
-    if (index := table.find(_TEXT_NAMES)) is None:
+    alike = [name for name in table.columns if any(part in column_key(name) for part in _OUTPUT_NAMES)]
+    if (index := table.find([*_OUTPUT_NAMES, *alike * (len(alike) == 1), *_TEXT_NAMES])) is None:
         raise UserError(f"{path} has no column called {', '.join(_OUTPUT_NAMES)} or text. It has: {table.listed()}.")
 
     def key(item: Item) -> tuple[tuple[str, ...], frozenset[str]]:
@@ -104,6 +107,9 @@ def _from_table(path: Path, data: ItemFile, columns: ColumnSettings) -> list[Ite
     for request in by_input(data.items):
         inputs[key(request)].append(request)
     items = read_items(path, replace(columns, text_column=table.columns[index]), habits=data.habits).items
+    name, references = table.columns[index], {item.text for item in data.items}
+    if name not in alike and _known(table.columns) < len(table.columns) and {i.text for i in items} <= references:
+        raise UserError(f"{path} has the references in its column {name}. Call the outputs' column `output`.")
     if 0 < (strays := sum(key(item) not in inputs for item in items)) < len(items):
         log.warning("%d of the rows in %s match no input of %s, and are left out.", strays, path, data.path)
     return [Item(each.keywords, each.context, item.text) for item in items for each in inputs.get(key(item), ())]

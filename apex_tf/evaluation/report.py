@@ -15,7 +15,8 @@ from apex_tf.data.items import MAX_KEYWORDS, Item
 from apex_tf.data.reading import read_items
 from apex_tf.data.shop.habits import Habits
 from apex_tf.errors import UserError
-from apex_tf.evaluation.metrics import Report, text_scores
+from apex_tf.evaluation import Report
+from apex_tf.evaluation.metrics import text_scores
 from apex_tf.evaluation.order import order_accuracy
 from apex_tf.evaluation.outputs import by_input
 from apex_tf.folder import ModelFolder

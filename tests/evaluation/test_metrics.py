@@ -24,7 +24,7 @@ def test_chinese_is_scored_by_character():
     assert metrics.bleu(["宽松的版型很舒适"], [["宽松的版型很舒服"]]) == pytest.approx(100 * (4 / 8) ** 0.25)
     assert metrics.rouge_l(["宽松版型"], [["别的", "宽松的版型呀"]]) == pytest.approx(80)
     assert metrics.distinct_ngrams(["宽松宽松", "polo衫"], 2) == (3, 0.75)
-    assert metrics.self_bleu(["宽松版型", "宽松长裤"], 1) == pytest.approx(50)
+    assert metrics.self_bleu(["宽松版型", "宽松长裤"])[0] == pytest.approx(50)
     assert metrics.meteor(["宽松版型"], [["宽松版型"]]) == (pytest.approx(100 * (1 - 0.5 / 4**3)), "exact")
 
 
@@ -41,11 +41,11 @@ def test_self_bleu_equals_nltk_s(texts, n):
         sentence_bleu(split[:index] + split[index + 1 :], own, [1 / n] * n, SmoothingFunction().method1)
         for index, own in enumerate(split)
     )
-    assert metrics.self_bleu(texts, n) == pytest.approx(100 * theirs)
+    assert metrics.self_bleu(texts)[n - 1] == pytest.approx(100 * theirs)
 
 
 def test_self_bleu_reads_only_the_first_thousand_texts():
-    assert metrics.self_bleu(["a red coat"] * 1000 + ["other words"], 3) == pytest.approx(100)
+    assert metrics.self_bleu(["a red coat"] * 1000 + ["other words"]) == pytest.approx([100] * 3)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ def score(tmp_path):
         ("a.txt", f"{COAT}\n{SHIRT}\n", "utf-8"),
         ("a.hyp", f"{COAT}\r\n\r\n{SHIRT}\r\n\r\n", "utf-16"),
         ("a.txt", f"{COAT}\n{SHIRT}\n{COAT}", "utf-8-sig"),
+        ("a.csv", f"keywords;text;System output\nlinen|shirt;no;{SHIRT}\nred|coat;no;{COAT}\n", "utf-8"),
         ("a.txt", f"Keywords\tOutput\nlinen, shirt\t{SHIRT}\nRed | Coat\t{COAT}\n", "utf-8"),
         ("a.csv", f"My system\n\nkeywords;text;generated\nlinen|shirt;no;{SHIRT}\nred|coat;no;{COAT}\n", "utf-8"),
         (
@@ -57,6 +58,7 @@ def test_a_catalogue_with_a_generated_column_is_scored_against_its_own_descripti
         ("a.txt", "a\nb\nc\nd\n", "has 4 lines, but .* 2 inputs in 3 rows"),
         ("a.txt", "", "has 0 lines"),
         ("a.csv", "keywords,result\nred|coat,A coat.\n", "no column called generated"),
+        ("a.csv", f"keywords,text,mine\nred|coat,{COAT},A coat.\n", "has the references in its column text"),
         ("a.csv", "keywords,output\nsofa,A sofa.\n", "no text for any input"),
     ],
 )

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from apex_tf.errors import UserError
+from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments import figures, tables
 from apex_tf.evaluation.experiments.results import Results, Seeds, gather
 from apex_tf.evaluation.experiments.runs import plan
 from apex_tf.evaluation.experiments.settings import ReproduceSettings
 from apex_tf.evaluation.experiments.systems import BENCHMARKS, KL_SYSTEMS, SYSTEMS, System
 from apex_tf.evaluation.experiments.workers import measure_all
-from apex_tf.evaluation.metrics import Report
 from apex_tf.machine import cores
 
 _PAPER_SEEDS = 5
@@ -30,8 +30,9 @@ def kl(settings: ReproduceSettings) -> list[Path]:
 def table1(settings: ReproduceSettings) -> list[Path]:
     results, out = _results(settings, SYSTEMS, settings.seeds or _PAPER_SEEDS), Path(settings.out)
     figures.draw_trade_off(results, out / "table1.png")
+    picture = "![Diversity against accuracy](table1.png)\n\nThe dotted lines sample tokens too, at rising --diversity."
     return [
-        _markdown(out / "table1.md", "Table 1\n\n![Diversity against accuracy](table1.png)", results, _both_tables),
+        _markdown(out / "table1.md", f"Table 1\n\n{picture}", results, _both_tables),
         _markdown(out / "table2.md", "Table 2", results, tables.samples),
         _json(out / "table1.json", results, _figures),
         out / "table1.png",
@@ -51,10 +52,11 @@ def _both_tables(systems: Sequence[Seeds]) -> str:
     stages = " or ".join(sorted({result["scores"]["meteor_stages"] for each in systems for result in each.results}))
     return "\n\n".join(
         [
-            f"Mean ± standard deviation. METEOR's stages: {stages}.",
+            f"Means over the seeds and, of several, ± their standard deviation. METEOR's stages: {stages}.",
             "One text for each input, from a request that has not seen a reference:",
             tables.scores(systems, tables.UNORDERED),
-            "One text for each reference, asked for with the keywords that it mentions, in its order:",
+            "One text for each reference, asked for with the keywords that it mentions, in its order, and scored "
+            "against it alone. Where an input has several references its texts repeat, which raises self-BLEU:",
             tables.scores(systems, tables.ORDERED),
         ]
     )

@@ -40,7 +40,7 @@ def draw_trade_off(results: Results, path: Path) -> None:
                 axes.errorbar(x.mean, y.mean, y.deviation, x.deviation, marker, color=colour, label=each.system.title)
                 if sweep := [(each, ("sweep", diversity)) for diversity in each.results[0]["sweep"]]:
                     _join(axes, sweep, name, colour, ".:", f"{each.system.title}, --diversity 0, 0.5, 1")
-            axes.set(title=BENCHMARKS[corpus].title, xlabel="Dis-3", ylabel=label, xscale="log")
+            axes.set(title=BENCHMARKS[corpus].title, xlabel="Dis-3", ylabel=label)
     _save(figure, path)
 
 

@@ -8,9 +8,10 @@ from apex_tf import runner
 from apex_tf.config import ColumnSettings, DataSettings, WriteSettings
 from apex_tf.data.items import Item
 from apex_tf.data.tables.formats import whole_or_nothing
+from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments.runs import RESULT, Run
 from apex_tf.evaluation.experiments.systems import SWEPT
-from apex_tf.evaluation.metrics import Report, text_scores
+from apex_tf.evaluation.metrics import text_scores
 from apex_tf.evaluation.report import Examination
 from apex_tf.folder import ModelFolder
 from apex_tf.training.events import read_scalars

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments.runs import Run
 from apex_tf.evaluation.experiments.systems import System
-from apex_tf.evaluation.metrics import Report
 
 
 class Spread(NamedTuple):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from apex_tf.config import TrainConfig
+from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments.settings import ReproduceSettings
 from apex_tf.evaluation.experiments.systems import BENCHMARKS, System
-from apex_tf.evaluation.metrics import Report
 
 RESULT = "result.json"
 

@@ -13,15 +13,12 @@ class Benchmark(NamedTuple):
     title: str
     training: str  # Within the corpora's folder.
     scored: str
-    # At the cpu scale:
-    steps: int
-    batch_size: int
-    recurrent_rate: float  # The best learning rate in benchmarks/rates.py, as is the Transformers' below.
+    cpu: dict[str, Any]  # What every system gets at that scale.
 
 
 BENCHMARKS = {
-    "e2e": Benchmark("E2E", "e2e/train.csv", "e2e/testset_w_refs.csv", 1_600, 32, 0.016),
-    "adgen": Benchmark("ADGEN", "adgen/train.jsonl", "adgen/dev.jsonl", 1_200, 12, 0.008),
+    "e2e": Benchmark("E2E", "e2e/train.csv", "e2e/testset_w_refs.csv", {"train_steps": 1_000, "batch_size": 32}),
+    "adgen": Benchmark("ADGEN", "adgen/train.jsonl", "adgen/dev.jsonl", {"train_steps": 800, "batch_size": 12}),
 }
 
 _SMALL = {
@@ -36,9 +33,10 @@ _SMALL = {
     "latent_layers": (64,),
     "hidden_size": 128,
     "item_size": 32,
-    "dropout": 0.0,  # No run sees a text more than twice.
+    "dropout": 0.0,  # No run sees a text twice over.
     "vocabulary_merges": 900,
     "validation_share": 0.01,
+    "optimizer": "muon",  # In so short a run, Adam hardly learns to read the keywords.
     "learning_rate": 0.016,
     "warmup_steps": 100,
     "decay": "linear",
@@ -46,7 +44,6 @@ _SMALL = {
     "kp": TrainConfig.kp,  # The paper's gains take 10,000 steps to settle.
     "ki": TrainConfig.ki,
 }
-_RECURRENT = ("dpgan", "expansionnet")
 # At the paper's scale: what every system takes from the `paper` preset, and what Seq2seq takes besides.
 _SHARED = ("batch_size", "vocabulary_merges", "validation_share")
 _TRANSFORMER = (
@@ -69,11 +66,9 @@ class System:
     def config(self, benchmark: Benchmark, scale: str, corpora: Path, **overrides: Any) -> TrainConfig:
         preset, flags = self.preset, {"data": corpora / benchmark.training, **self.flags}
         if scale == "cpu":
-            scaled = {**_SMALL, "train_steps": benchmark.steps, "batch_size": benchmark.batch_size}
+            scaled = {**_SMALL, **benchmark.cpu}
             if preset == "paper":
                 scaled["key_value_heads"] = _SMALL["heads"]
-            if preset in _RECURRENT:
-                scaled["learning_rate"] = benchmark.recurrent_rate
         else:
             paper = TrainConfig.preset("paper")
             names = _SHARED + _TRANSFORMER * (preset == "seq2seq")

@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from apex_tf.data.tables.base import Changes, Table
@@ -15,8 +16,12 @@ from apex_tf.evaluation.study.settings import AssignSettings
 log = logging.getLogger(__name__)
 
 ARM = "arm"
-# What the variants of a product share comes first: they have one description.
-ID_NAMES = ("handle", "url handle", "item_group_id", "product_id", "id", "sku", "item_id", "product", "title", "name")
+# What variants share comes first, as they have one description. A bare `id` comes late: it may only number the rows.
+ID_NAMES = (
+    *("handle", "url handle", "item_group_id", "parent", "parent_sku", "product_id", "product"),
+    *("sku", "item_id", "id", "title", "name"),
+)
+_VARIATION = re.compile(r"(?:^|\|)sku=([^,|]+)")  # In Magento's `configurable_variations`.
 
 
 def assign(settings: AssignSettings) -> Path:
@@ -26,11 +31,14 @@ def assign(settings: AssignSettings) -> Path:
         raise UserError(f"{table.path} already has an {ARM} column. Give the file without it.")
     ids, columns = id_columns(table, settings.id_column), [*table.columns, ARM]
     check_output(table, output, columns)
+    if output.exists():
+        raise UserError(f"{output} exists, and may be the record of a test under way. Give --output a new name.")
+    identify = products_of(table, ids)
     arms: dict[str, str] = {}
 
     def changes() -> Iterator[Changes]:
         for row in sound_rows(table):
-            if not (product := product_of(row.cells, ids)):
+            if not (product := identify(row.cells)):
                 raise fault(table, row, f"no {table.columns[ids[0]]}. Name another column with --id_column")
             draw = int.from_bytes(hashlib.sha256(ascii((settings.seed, product)).encode()).digest())
             yield {len(table.columns): arms.setdefault(product, settings.arms[draw % len(settings.arms)])}
@@ -40,7 +48,7 @@ def assign(settings: AssignSettings) -> Path:
         save_table(table, output, partial, columns, changes())
     counts = Counter(arms.values())
     shares = ", ".join(f"{arm} {counts[arm]:,}" for arm in settings.arms)
-    log.info("Products by %s: %s.", table.columns[ids[0]].strip(), shares)
+    log.info("Products by %s: %s.", described(table, ids), shares)
     return output
 
 
@@ -56,5 +64,17 @@ def known_id_columns(table: Table, named: str) -> list[int]:
     return [index for index in found if index is not None]
 
 
-def product_of(cells: list[str], ids: list[int]) -> str:
-    return next(filter(None, map(cells.__getitem__, ids)), "")
+def described(table: Table, ids: list[int]) -> str:
+    return ", or else ".join(table.columns[index].strip() for index in ids[:2])
+
+
+def products_of(table: Table, ids: list[int]) -> Callable[[list[str]], str]:
+    """Gives a row's product. WooCommerce names a parent by its SKU or as `id:7`, and Magento lists its variants."""
+
+    def own(cells: list[str]) -> str:
+        return next(filter(None, map(cells.__getitem__, ids)), "").removeprefix("id:")
+
+    parents = {}
+    if (column := table.find(["configurable_variations"])) is not None:
+        parents = {sku: own(row.cells) for row in sound_rows(table) for sku in _VARIATION.findall(row.cells[column])}
+    return lambda cells: parents.get(own(cells), own(cells))

@@ -8,6 +8,8 @@ from apex_tf.data.tables.base import Row, Table, cell_text, column_key
 from apex_tf.data.tables.formats import open_table
 from apex_tf.errors import UserError
 
+SUMMARY_ADVICE = "If that row sums others up, delete it"
+
 
 def open_records(path: str | os.PathLike[str], names: Sequence[str]) -> Table:
     """`names` tell the header from a title above it."""

@@ -1,6 +1,7 @@
 """Blind grading sheets (the paper's section 4.7), and the key that says which system wrote what."""
 
 import csv
+import logging
 import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,9 +12,12 @@ from apex_tf.errors import UserError
 from apex_tf.evaluation.outputs import by_input, read_outputs, read_references
 from apex_tf.evaluation.study.settings import SheetSettings
 
+log = logging.getLogger(__name__)
+
+INSTRUCTIONS = "instructions.txt"
 CRITERIA = ("fluency", "relevance")
 GRADES = (0, 1, 2)
-ID, SYSTEM, ITEM = "id", "system", "item"
+ID, SYSTEM, ITEM, TEXT = "id", "system", "item", "text"
 
 _INSTRUCTIONS = """\
 Each row of your sheet has a product's keywords, a reference text, and a text to grade. Grade that text twice.
@@ -49,11 +53,15 @@ def make_sheets(settings: SheetSettings) -> list[Path]:
 
     (out / "sheets").mkdir(parents=True)
     for grader in range(1, settings.graders + 1):
-        header = [ID, "keywords", "reference", "text", *CRITERIA]
+        header = [ID, "keywords", "reference", TEXT, *CRITERIA]
         _save(out / "sheets" / f"grader_{grader}.csv", header, rng.sample(rows, len(rows)))
-    (out / "sheets" / "instructions.txt").write_text(_INSTRUCTIONS)
-    key = ([code, name, str(number)] for code, (number, _, name) in zip(ids, entries, strict=True))
-    _save(out / "key.csv", [ID, SYSTEM, ITEM], key)
+    (out / "sheets" / INSTRUCTIONS).write_text(_INSTRUCTIONS)
+    key = (
+        [code, name, str(number), outputs[name][request][0]]
+        for code, (number, request, name) in zip(ids, entries, strict=True)
+    )
+    _save(out / "key.csv", [ID, SYSTEM, ITEM, TEXT], key)
+    log.info("%d sheets, each with the texts of %s for %d inputs.", settings.graders, ", ".join(outputs), len(drawn))
     return [out / "sheets", out / "key.csv"]
 
 

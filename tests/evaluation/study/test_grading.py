@@ -2,7 +2,6 @@ import csv
 import itertools
 import json
 import random
-import shutil
 
 import numpy as np
 import pytest
@@ -30,8 +29,9 @@ def study(cli, tmp_path, monkeypatch):
     write(tmp_path / "data.csv", [{"keywords": f"coat {n}", "text": f"Coat {n}."} for n in range(50)])
     for name, word in SYSTEMS.items():
         (tmp_path / f"{name}.txt").write_text("".join(f"{word} coat {n}\n" for n in range(50)))
-    flags = ["--data=data.csv", "--outputs=alpha.txt,beta=beta.txt,gamma.txt", "--out=study", f"--items={ITEMS}"]
-    assert cli("study", "sheets", *flags) == (0, "study/sheets\nstudy/key.csv\n", "")
+    flags = ["--data=data.csv", "--outputs=alpha.txt,beta=beta.txt", "--outputs=gamma.txt", "--out=study"]
+    flags.append(f"--items={ITEMS}")
+    assert cli("study", "sheets", *flags)[:2] == (0, "study/sheets\nstudy/key.csv\n")
     assert "may hold a study's key or grades" in cli("study", "sheets", *flags)[2]
     return tmp_path / "study"
 
@@ -89,7 +89,8 @@ def test_the_statistics_equal_scipy_s(grades, score):
 def test_a_sheet_that_a_spreadsheet_saved_scores_the_same(study, score):
     before, path = score(), study / "sheets" / "grader_1.csv"
     rows = [{"ID": r["id"].upper(), "Relevance ": f"{r['relevance']},0", "FLUENCY": r["fluency"]} for r in read(path)]
-    write(path, rows, ";", above="Grader one\n\n")
+    path.unlink()
+    write(path.with_suffix(".txt"), rows, ";", above="Grader one\n\n")
     (study / "sheets" / "~$grader_1.xlsx").write_text("lock")
     assert score() == before
 
@@ -103,14 +104,26 @@ def test_an_empty_grade_is_no_zero(study, grades, score):
 @pytest.mark.usefixtures("grades")
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"fluency": "3"}, "line 2, has '3' for fluency"), ({"id": "t1"}, "not in the key"), (None, "the same sheet")],
+    [
+        ({"fluency": "3"}, "line 2, has '3' for fluency"),
+        ({"id": "t1"}, "not in the key"),
+        ({"id": ""}, "If that row sums"),
+        (None, "the same sheet"),
+    ],
 )
 def test_a_bad_sheet_is_named(study, score, change, message):
     first, *rest = read(path := study / "sheets" / "grader_2.csv")
-    write(path, [first | change, *rest]) if change else shutil.copy(path, path.with_name("again.csv"))
+    write(path if change else path.with_name("earlier.csv"), [first | (change or {"fluency": ""}), *rest])
     status, output, errors = score()
     assert (status, output) == (1, "")
     assert message in errors
+
+
+@pytest.mark.usefixtures("grades")
+def test_a_sheet_whose_ids_alone_were_sorted_is_refused(study, score):
+    rows = read(path := study / "sheets" / "grader_1.csv")
+    write(path, [row | {"id": code} for row, code in zip(rows, sorted(row["id"] for row in rows), strict=True)])
+    assert "another id's text" in score()[2]
 
 
 @pytest.mark.usefixtures("study")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from apex_tf import UserError
-from apex_tf.evaluation.study import lift
+from apex_tf.evaluation.study import counts, lift
 from apex_tf.evaluation.study.settings import LiftSettings
 
 
@@ -33,7 +33,9 @@ def test_a_product_keeps_its_arm_and_its_variants_share_it(cli, tmp_path):
         rows = "".join(f"p{n};{n:04}-{size};=A1\n" for n in numbers for size in "SM")
         (tmp_path / "in.csv").write_text(f"Handle;SKU;Note\n{rows}")
         flags = [f"--data={tmp_path}/in.csv", f"--output={tmp_path}/out.csv", f"--seed={seed}"]
+        (tmp_path / "out.csv").unlink(missing_ok=True)
         assert cli("study", "assign", *flags)[0] == 0
+        assert "may be the record of a test" in cli("study", "assign", *flags)[2]
         with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
             written = list(csv.reader(file, delimiter=";"))[1:]
         assert "".join(";".join(row[:3]) + "\n" for row in written) == rows
@@ -44,6 +46,33 @@ def test_a_product_keeps_its_arm_and_its_variants_share_it(cli, tmp_path):
     assert stats.binomtest(sum(arm == "apex" for _, arm in everything), 1000).pvalue > 0.01
     assert arms(range(99, 0, -1)) < everything
     assert 400 < len(arms(range(1000), seed=1) & everything) < 600
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ID,SKU,Parent\n1,tee,\n" + "".join(f"{n},tee-{n},tee\n" for n in range(2, 20)),
+        "ID,SKU,Parent\n1,,\n" + "".join(f"{n},tee-{n},id:1\n" for n in range(2, 20)),
+        "sku;configurable_variations\n"
+        + "".join(f"t{n};\n" for n in range(20))
+        + "tee;"
+        + "|".join(f"sku=t{n},size={n}" for n in range(20)),
+    ],
+    ids=["WooCommerce", "WooCommerce without a SKU", "Magento"],
+)
+def test_variations_follow_their_parent(cli, tmp_path, content):
+    (tmp_path / "in.csv").write_text(content)
+    assert cli("study", "assign", f"--data={tmp_path}/in.csv", f"--output={tmp_path}/out.jsonl")[0] == 0
+    assert len({json.loads(line)["arm"] for line in (tmp_path / "out.jsonl").read_text().splitlines()}) == 1
+
+
+@pytest.mark.parametrize("subtotal", ["Subtotal {},{}", "Total,{1}", ",{} total"])
+def test_subtotals_and_row_numbers_are_no_products(measure, subtotal):
+    days = [("Total Gym", 50, 2), ("Total Gym", 70, 1), ("Mat", 200, 3), ("Ball", 90, 4)]
+    rows = [f"{name} {arm},{arm},{shown},{clicks}" for arm in ("control", "apex") for name, shown, clicks in days]
+    sums = [f"{subtotal.format(arm, arm)},410,10" for arm in ("control", "apex")]
+    report = measure("product,arm,impressions,clicks,id\n" + "".join(f"{r},{n}\n" for n, r in enumerate(rows + sums)))
+    assert [(arm["products"], arm["impressions"]) for arm in report["arms"].values()] == [(3, 410)] * 2
 
 
 def test_totals_give_scipy_s_relative_risk(measure):
@@ -57,11 +86,11 @@ def test_the_interval_by_product_agrees_with_scipy_s_bootstrap(measure):
     rng = np.random.default_rng(0)
     arms = {"control": traffic(rng, 400, 0.02), "apex": traffic(rng, 400, 0.023)}
     # Each product has two days.
-    rows = [f"{arm}{n},{arm},{i - 50},{c}\n{arm}{n},{arm},50,\n" for arm in arms for n, (i, c) in enumerate(arms[arm])]
+    rows = [f"{arm}{n},{arm},{i - 50},{c}\n{arm}{n},{arm},50,0\n" for arm in arms for n, (i, c) in enumerate(arms[arm])]
     ours = measure("sku,arm,impressions,clicks\n" + "".join(rows))["arms"]["apex"]
 
     def drawn_lift(*chosen):
-        control, apex = (counts[rows].sum(0) for counts, rows in zip(arms.values(), chosen, strict=True))
+        control, apex = (each[rows].sum(0) for each, rows in zip(arms.values(), chosen, strict=True))
         return apex[1] / apex[0] / (control[1] / control[0]) - 1
 
     theirs = stats.bootstrap([np.arange(400)] * 2, drawn_lift, n_resamples=3000, method="percentile", rng=0)
@@ -99,9 +128,9 @@ def test_a_count_is_read_with_any_marks_between_thousands(number, mark, decimals
     table, row = SimpleNamespace(path="a.csv", columns=["clicks"]), SimpleNamespace(line=2, cells=[cell])
     if mark == "." and not decimals and number % 1000 == 0 and 0 < number < 10**6:
         with pytest.raises(UserError, match="may or may not be thousands"):
-            lift._count(table, row, 0)
+            counts._count(table, row, 0)
     else:
-        assert lift._count(table, row, 0) == number
+        assert counts._count(table, row, 0) == number
 
 
 @pytest.mark.parametrize(
@@ -112,6 +141,9 @@ def test_a_count_is_read_with_any_marks_between_thousands(number, mark, decimals
         ("a,control,10,1\nb,,10,1", "line 3, has the product 'b', which is in no arm"),
         ("a,control,10,1\nb,apex,10,1.5", "'1.5' for clicks"),
         ("a,control,10,1\nb,apex,-10,1", "'-10' for impressions"),
+        ("a,control,10,1\nb,apex,10,", "line 3, has no clicks"),
+        ("a,control,10,1\nb,apex,10,1\n,apex,10,1", "line 4, has no product. If that row sums"),
+        ("a,control,9,1\nb,control,8,2\nSumme,control,17,3\nc,apex,9,1", "'Summe' equals the rest of its arm"),
         ("a,old,10,1\nb,new,10,1", "has the arms: old, new"),
     ],
 )
