@@ -13,7 +13,7 @@ demo: .venv/installed
 	$(BIN)/apex-tf write --model_dir=$(DEMO) --keywords="navy | shirt | relaxed fit | linen"
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -27,6 +27,7 @@ TINY = {
     "vocabulary_merges": 300,
     "batch_size": 24,
     "warmup_steps": 20,
+    "optimizer": "adamw",
     "learning_rate": 0.01,
     "precision": "float32",
 }

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apex_tf import UserError
 from apex_tf.data.batches import ANY_ORDER, CONTEXT
 from apex_tf.data.corpus import Corpus
-from apex_tf.data.items import wording
+from apex_tf.data.items import Item, wording
 from apex_tf.data.packing import Shape, pack
 from apex_tf.data.reading import read_items
 from apex_tf.data.vocabulary import START
@@ -96,3 +96,24 @@ def test_a_step_s_batch_depends_only_on_the_seed_and_the_step(corpus, tiny):
     np.testing.assert_equal(next(batches.shuffled(7, step)), unbroken)
     assert not np.array_equal(next(batches.shuffled(8, step)).targets, unbroken.targets)
     assert (unbroken.owner > 0).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("preset", "keywords", "context"),
+    [
+        ("default", ("name=Zizzi", "area=riverside"), ("kids=yes", "price=low")),
+        ("paper", ("area=riverside", "name=Zizzi", "price=low"), ("kids=yes",)),
+    ],
+)
+def test_a_model_that_knows_no_free_order_gets_attributes_as_its_texts_usually_had_them(
+    tiny, tmp_path, preset, keywords, context
+):
+    rows = [
+        f'"name[Inn {n}], kids[yes], price[{price}], area[centre]",In the centre Inn {n} is {word} and welcomes all.'
+        for n, (price, word) in enumerate([("low", "low priced"), ("high", "dear"), ("high", "costly")] * 20)
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["mr,ref", *rows]))
+    labels = Corpus.split(read_items(tmp_path / "a.csv", tiny()), tiny(preset)).labels
+    asked = Item((), ["name=Zizzi", "kids=yes", "price=low", "area=riverside"])
+    assert labels.parted(asked) == Item(keywords, context)
+    assert labels.parted(Item((), ["price=high"])).keywords == ()

@@ -63,6 +63,7 @@ def test_the_warm_up_requests_fit_their_signatures(export, meta_graph):
 def test_a_bad_option_fails_its_own_row_only(writer):
     rows = [
         Request("coat", diversity=float("nan")),
+        Request("coat", temperature=float("nan")),
         Request("coat", style="poem"),
         Request("coat", max_chars=-1),
         Request("coat", avoid="a " * 13),
@@ -70,7 +71,7 @@ def test_a_bad_option_fails_its_own_row_only(writer):
         Request("coat", seed=-1, diversity=1, max_chars=2**62),
     ]
     answers = writer._backend(rows)
-    assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 5 + [(True, "ok")]
+    assert [(bool(answer.text), answer.status[:5]) for answer in answers] == [(False, "error")] * 6 + [(True, "ok")]
 
 
 def test_an_empty_batch_gets_an_empty_answer(writer):

@@ -85,3 +85,12 @@ def test_a_bad_item_gets_a_reason_and_spoils_no_other(writer):
 def test_results_stream_from_an_endless_input(writer):
     results = writer.write_many(Item([f"Brand{number}"]) for number in itertools.count())
     assert all(f"Brand{number}" in result.text for number, result in zip(range(300), results, strict=False))
+
+
+def test_temperature_and_diversity_each_vary_the_text_without_the_other(writer):
+    def texts(**options):
+        return {writer.write("product=coat | material=silk", seed=seed, **options)[0] for seed in range(30)}
+
+    latent, tokens = texts(diversity=1, temperature=0), texts(diversity=0, temperature=1)
+    assert len(texts(diversity=0, temperature=0)) == 1 < len(latent) < len(texts(diversity=1))
+    assert len(tokens) > 1

@@ -33,7 +33,7 @@ _SMALL = {
     "latent_layers": (64,),
     "hidden_size": 128,
     "item_size": 32,
-    "dropout": 0.0,  # No run sees a text twice over.
+    "dropout": 0.0,  # A run is about one pass over its corpus.
     "vocabulary_merges": 900,
     "validation_share": 0.01,
     "optimizer": "muon",  # In so short a run, Adam hardly learns to read the keywords.
@@ -48,7 +48,7 @@ _SMALL = {
 _SHARED = ("batch_size", "vocabulary_merges", "validation_share")
 _TRANSFORMER = (
     *("width", "heads", "key_value_heads", "feed_forward", "keyword_layers", "decoder_layers", "norm"),
-    *("learning_rate", "warmup_steps", "decay", "weight_decay"),
+    *("optimizer", "learning_rate", "warmup_steps", "decay", "weight_decay"),
 )
 
 

@@ -54,6 +54,7 @@ def read_tasks(folder: ModelFolder, placing: Placing, settings: WriteSettings, s
     options: dict[str, Any] = {"diversity": settings.diversity, "seed": settings.seed, "max_chars": settings.max_chars}
     options = {name: value for name, value in (options | {"avoid": avoid, "style": style}).items() if value}
     options |= {} if settings.guards else {"guards": False}
+    options |= {} if settings.temperature is None else {"temperature": settings.temperature}
 
     def spelled(item: Item, request: Request) -> str:
         order = {"order": "free"} if request.free_order else {}
