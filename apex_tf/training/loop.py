@@ -90,7 +90,7 @@ class Loop:
                 means = _finite(self._stepper.means(), step)
                 others = {"kl_target": self._stepper.rule.held_target(), **self._stepper.readings()}
                 events.training(step, means, others | {"learning_rate": float(self._schedule.learning_rate())})
-                bar.update(task, description=f"KL {means.kl:.2f}  reconstruction {means.reconstruction:.1f}")
+                bar.update(task, description=_described(means))
                 if validate:
                     left = (time.monotonic() - began) / (step - first) * (total - step) if total else None
                     self._validate(step, means, events, left)
@@ -114,8 +114,8 @@ class Loop:
             self._checkpoints.save_best()
         events.validation(step, means, self._samples())
         log.info(
-            "Step %d: KL %.2f at weight %.2f, reconstruction %.1f; validation bound %.2f%s.%s",
-            *(step, training.kl, training.kl_weight, training.reconstruction, means.bound),
+            "Step %d: %s; validation bound %.2f%s.%s",
+            *(step, _described(training), means.bound),
             " (best)" * best,
             f" {seconds_left / 60:.1f} min left." if seconds_left else "",
         )
@@ -124,6 +124,12 @@ class Loop:
         steps = total // _VALIDATIONS if total else self._batches.steps_per_epoch
         fewest, most = _VALIDATION_STEPS
         return min(max(_REPORT_STEPS * math.ceil(steps / _REPORT_STEPS), fewest), most)
+
+
+def _described(means: Means) -> str:
+    """A model without a latent has no KL to speak of."""
+    kl = f"KL {means.kl:.2f} at weight {means.kl_weight:.2g}, " if means.kl else ""
+    return f"{kl}reconstruction {means.reconstruction:.1f}"
 
 
 def _finite(means: Means, step: int) -> Means:

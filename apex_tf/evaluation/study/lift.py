@@ -32,7 +32,9 @@ def click_lift(settings: LiftSettings) -> Report:
             f"{settings.data} has the arms: {', '.join(arms)}. A lift needs two, and --control must name one of them."
         )
     # Products were assigned, not impressions, and products differ: a binomial interval would be far too narrow.
-    by_product = min(map(len, arms.values())) > 1
+    by_product = max(map(len, arms.values())) > 1
+    if by_product and (lone := [arm for arm, counts in arms.items() if len(counts) == 1]):
+        raise UserError(f"In {settings.data}, the arm {lone[0]!r} has one product, which gives no interval. A typo?")
     if not by_product:
         log.warning("With totals alone the interval takes impressions as independent, and is too narrow if products "
                     "were assigned. Give a row for each product.")  # fmt: skip

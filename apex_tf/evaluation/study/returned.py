@@ -3,6 +3,7 @@
 import itertools
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -80,7 +81,7 @@ def _read_sheet(path: Path, key: Mapping[str, Entry]) -> Sheet:
             raise fault(records, row, "another id's text. Was one column sorted alone? Ask for the sheet as it was")
         seen.add(entry)
         for criterion, column in columns.items():
-            if grade := _GRADE.fullmatch(cell := row.cells[column]):
+            if grade := _GRADE.fullmatch(cell := unicodedata.normalize("NFKC", row.cells[column])):
                 sheet[criterion][entry] = int(grade[1])
             elif cell:
                 raise fault(records, row, f"{cell[:40]!r} for {criterion}. A grade is 0, 1 or 2, or left empty")

@@ -10,7 +10,7 @@ from apex_tf.data.batches import Batch, Keywords
 from apex_tf.data.corpus import Language
 from apex_tf.decoding.interface import Logits
 from apex_tf.layers.basic import Embedding
-from apex_tf.layers.randomness import Noise, derive
+from apex_tf.layers.randomness import Noise
 from apex_tf.models.interface import Losses, Phase
 from apex_tf.models.packed import token_surprise
 
@@ -53,15 +53,3 @@ class Baseline(keras.Model, abc.ABC):
 
 def spelled_out(logits: tf.Tensor) -> Logits:
     return Logits(tf.cast(logits, tf.float32), tf.zeros([tf.shape(logits)[0], 0]))
-
-
-def in_fixed_order(keywords: Keywords) -> Keywords:
-    """Each text's keywords by label and spelling.
-
-    A batch lists them in the order of their text, which a recurrent encoder would read off their places.
-    """
-    spelling = tf.reduce_sum(derive(keywords.pieces, tf.range(keywords.pieces.shape[-1])), -1)
-    index = tf.argsort(tf.cast(tf.bitwise.right_shift(spelling, 8), tf.int32), stable=True)
-    group = keywords.owner * 2**16 + keywords.label
-    index = tf.gather(index, tf.argsort(tf.gather(group, index, batch_dims=1), stable=True), batch_dims=1)
-    return Keywords(*(tf.gather(field, index, batch_dims=1) for field in keywords))

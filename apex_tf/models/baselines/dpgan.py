@@ -12,16 +12,14 @@ import numpy as np
 import tensorflow as tf
 
 from apex_tf.config import ModelSettings
-from apex_tf.data.batches import Batch, Brief, Keywords
+from apex_tf.data.batches import Batch, Keywords
 from apex_tf.data.corpus import Language
-from apex_tf.decoding.interface import Logits
 from apex_tf.decoding.rollout import rollout
-from apex_tf.decoding.slots import Progress
 from apex_tf.layers.attention import attend_to
 from apex_tf.layers.basic import Built, Embedding, dense
 from apex_tf.layers.randomness import Noise, derive, dropout
 from apex_tf.layers.recurrent import LSTM, Bidirectional, over_time
-from apex_tf.models.baselines.base import Baseline, in_fixed_order, spelled_out
+from apex_tf.models.baselines.recurrent import RecurrentBaseline
 from apex_tf.models.interface import Objective, Phase
 from apex_tf.models.packed import is_scored, same_text, token_surprise
 
@@ -39,11 +37,6 @@ class Source(NamedTuple):
     visible: tf.Tensor  # [row, time, keyword]
 
 
-class DecoderState(NamedTuple):
-    source: Source
-    recurrent: tf.Tensor  # [row, 2 * hidden]
-
-
 class Discriminator(Built):
     def __init__(self, settings: ModelSettings, pieces: int) -> None:
         super().__init__()
@@ -59,7 +52,7 @@ class Discriminator(Built):
         return token_surprise(logits, batch.targets) / self._most, tf.cast(is_scored(batch.targets), tf.float32)
 
 
-class DPGAN(Baseline):
+class DPGAN(RecurrentBaseline):
     def __init__(self, settings: ModelSettings, language: Language) -> None:
         super().__init__(settings, language)
         width, hidden = settings.width, settings.hidden_size
@@ -87,31 +80,13 @@ class DPGAN(Baseline):
             Phase("policy", self._reinforce, self.writing_weights, begins, every=2, rate=_POLICY_RATE),
         ]
 
-    def forced_logits(self, batch: Batch, noise: Noise) -> tf.Tensor:
-        source, initial = self._encode(batch.keywords, batch.owner, noise)
-        states = self.decoder.whole(noise.dropout(self.pieces(batch.inputs)), batch.position == 0, initial)
-        return self._logits(states, source, noise)
-
-    def start(self, keywords: Keywords, brief: Brief, deviation: tf.Tensor) -> DecoderState:
-        source, initial = self._encode(keywords, tf.ones_like(keywords.owner[:, :1]))
-        return DecoderState(source, initial[:, 0])
-
-    def step(
-        self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, progress: Progress
-    ) -> tuple[Logits, DecoderState]:
-        recurrent = self.decoder.step(self.pieces(token), state.recurrent)
-        logits = self._logits(recurrent[:, None, : self.decoder.size], state.source)
-        return spelled_out(logits), state._replace(recurrent=recurrent)
-
     def _encode(self, keywords: Keywords, owner: tf.Tensor, noise: Noise | None = None) -> tuple[Source, tf.Tensor]:
-        """What the positions `owner` [row, time] attend to, and the state in which each one's text starts."""
-        keywords = in_fixed_order(keywords)
         states, finals = self.encoder.encode(dropout(self._embed_keywords(keywords), noise), keywords.owner)
         visible = same_text(owner, keywords.owner)
         initial = over_time(self.bridge, tf.cast(visible, finals.dtype) @ finals)
         return Source(states, over_time(self.keys, states), visible), initial
 
-    def _logits(self, states: tf.Tensor, source: Source, noise: Noise | None = None) -> tf.Tensor:
+    def _logits(self, x: tf.Tensor, states: tf.Tensor, source: Source, noise: Noise | None = None) -> tf.Tensor:
         both = tf.concat([states, attend_to(states, source.keys, source.states, source.visible)], -1)
         return self.out(dropout(self.merge(tf.reshape(both, [-1, both.shape[-1]])), noise))
 

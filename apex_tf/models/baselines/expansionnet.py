@@ -9,17 +9,15 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.config import ModelSettings
-from apex_tf.data.batches import Batch, Brief, Keywords
+from apex_tf.data.batches import Keywords
 from apex_tf.data.corpus import Language
 from apex_tf.data.familiarity import PRODUCT_LABELS
 from apex_tf.data.vocabulary import PAD
-from apex_tf.decoding.interface import Logits
-from apex_tf.decoding.slots import Progress
 from apex_tf.layers.attention import attend_to
 from apex_tf.layers.basic import Embedding, dense
 from apex_tf.layers.randomness import Noise, dropout
 from apex_tf.layers.recurrent import GRU, Bidirectional, over_time
-from apex_tf.models.baselines.base import Baseline, in_fixed_order, spelled_out
+from apex_tf.models.baselines.recurrent import RecurrentBaseline
 from apex_tf.models.packed import same_text
 
 _TYPE_LABELS = (*PRODUCT_LABELS, "type", "category", "eattype", "类型")
@@ -35,12 +33,7 @@ class Source(NamedTuple):
     pieces: tf.Tensor  # [row, keyword, piece]
 
 
-class DecoderState(NamedTuple):
-    source: Source
-    recurrent: tf.Tensor  # [row, hidden]
-
-
-class ExpansionNet(Baseline):
+class ExpansionNet(RecurrentBaseline):
     def __init__(self, settings: ModelSettings, language: Language) -> None:
         super().__init__(settings, language)
         width, hidden, item = settings.width, settings.hidden_size, settings.item_size
@@ -57,26 +50,8 @@ class ExpansionNet(Baseline):
         self.merge = dense(2 * hidden + item, width, "tanh")
         self.out = dense(width, pieces)
 
-    def forced_logits(self, batch: Batch, noise: Noise) -> tf.Tensor:
-        source, initial = self._encode(batch.keywords, batch.owner, noise)
-        x = noise.dropout(self.pieces(batch.inputs))
-        return self._logits(x, self.decoder.whole(x, batch.position == 0, initial), source, noise)
-
-    def start(self, keywords: Keywords, brief: Brief, deviation: tf.Tensor) -> DecoderState:
-        source, initial = self._encode(keywords, tf.ones_like(keywords.owner[:, :1]))
-        return DecoderState(source, initial[:, 0])
-
-    def step(
-        self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, progress: Progress
-    ) -> tuple[Logits, DecoderState]:
-        x = self.pieces(token)
-        recurrent = self.decoder.step(x, state.recurrent)
-        logits = self._logits(x[:, None], recurrent[:, None], state.source)
-        return spelled_out(logits), state._replace(recurrent=recurrent)
-
     def _encode(self, keywords: Keywords, owner: tf.Tensor, noise: Noise | None = None) -> tuple[Source, tf.Tensor]:
-        """What the positions `owner` [row, time] attend to, and the state in which each one's text starts."""
-        keywords, dtype, names = in_fixed_order(keywords), self.compute_dtype, ("", *self.language.labels.names)
+        dtype, names = self.compute_dtype, ("", *self.language.labels.names)
         states, finals = self.encoder.encode(dropout(self._embed_keywords(keywords), noise), keywords.owner)
         visible = same_text(owner, keywords.owner)
         is_type = tf.gather([name in _TYPE_LABELS for name in names], keywords.label)

@@ -88,7 +88,10 @@ def test_the_statistics_equal_scipy_s(grades, score):
 @pytest.mark.usefixtures("grades")
 def test_a_sheet_that_a_spreadsheet_saved_scores_the_same(study, score):
     before, path = score(), study / "sheets" / "grader_1.csv"
-    rows = [{"ID": r["id"].upper(), "Relevance ": f"{r['relevance']},0", "FLUENCY": r["fluency"]} for r in read(path)]
+    rows = [
+        {"ID": r["id"].upper(), "Relevance ": f"{r['relevance']},0", "FLUENCY": "０１２"[int(r["fluency"])]}
+        for r in read(path)
+    ]
     path.unlink()
     write(path.with_suffix(".txt"), rows, ";", above="Grader one\n\n")
     (study / "sheets" / "~$grader_1.xlsx").write_text("lock")

@@ -144,6 +144,7 @@ def test_a_count_is_read_with_any_marks_between_thousands(number, mark, decimals
         ("a,control,10,1\nb,apex,10,", "line 3, has no clicks"),
         ("a,control,10,1\nb,apex,10,1\n,apex,10,1", "line 4, has no product. If that row sums"),
         ("a,control,9,1\nb,control,8,2\nSumme,control,17,3\nc,apex,9,1", "'Summe' equals the rest of its arm"),
+        ("a,control,10,1\nb,control,9,1\nc,contorl,10,1", "the arm 'contorl' has one product"),
         ("a,old,10,1\nb,new,10,1", "has the arms: old, new"),
     ],
 )
