@@ -107,7 +107,7 @@ def _graph(model: Model, config: TrainConfig) -> WriterGraph:
 
 def _report_set_point(rule: KLWeight) -> None:
     if target := rule.held_target():
-        log.info("The run found and held --kl_target=%.2f. A higher one gives more varied texts.", target)
+        log.info("The run settled on --kl_target=%.2f. A higher one gives more varied texts.", target)
     else:
         log.warning("The run ended before its KL settled, so it found no target. Train for longer, or give a number.")
 

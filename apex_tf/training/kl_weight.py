@@ -1,6 +1,7 @@
 """Rules for the weight of the KL term. All their state is in variables, so they run inside the compiled step."""
 
 import abc
+import math
 
 import tensorflow as tf
 
@@ -41,8 +42,8 @@ class PIController(KLWeight):
 class SetPointSearch(KLWeight):
     """Finds a target by the paper's guideline (section 3.3), then holds it.
 
-    The weight stays at 0.5, and halves after each window of steps whose KL has collapsed. The first window whose KL
-    has neither collapsed nor moved gives the target, or the first past the middle of the run that has not collapsed.
+    The weight stays at 0.5, and halves after each window of steps whose KL has collapsed and is not coming back. The
+    target is the first window's KL that has not collapsed, and has stopped moving or is past the middle of the run.
     """
 
     WINDOW = 200  # Steps.
@@ -51,7 +52,8 @@ class SetPointSearch(KLWeight):
 
     def __init__(self, kp: float, ki: float) -> None:
         super().__init__()
-        self.total, self.steps, self.last = (tf.Variable(0.0, trainable=False) for _ in range(3))
+        self.total, self.steps = (tf.Variable(0.0, trainable=False) for _ in range(2))
+        self.last = tf.Variable(math.inf, trainable=False)
         self.weight = tf.Variable(0.5, trainable=False)
         self.target = tf.Variable(0.0, trainable=False)  # 0 during the search.
         self.controller = PIController(self.target, kp, ki)
@@ -67,8 +69,8 @@ class SetPointSearch(KLWeight):
         collapsed = mean < self.COLLAPSED
         settled = (tf.abs(mean - self.last) < self._STEADY * mean) | (progress > 0.5)
         self.target.assign(tf.where(is_due & settled & ~collapsed, mean, self.target))
-        self.weight.assign(tf.where(is_due & collapsed, self.weight / 2, self.weight))
-        self.last.assign(tf.where(is_due, tf.where(collapsed, 0.0, mean), self.last))
+        self.weight.assign(tf.where(is_due & collapsed & (mean <= 2 * self.last), self.weight / 2, self.weight))
+        self.last.assign(tf.where(is_due, mean, self.last))
         self.total.assign(tf.where(is_due, 0.0, total))
         self.steps.assign(tf.where(is_due, 0.0, steps))
         # The controller takes over at the weight that gave its target.

@@ -60,3 +60,9 @@ def test_auto_halves_the_weight_until_the_kl_lives_and_then_holds_that_kl(collap
     assert (run(5, pressure=8), rule.held_target()) == pytest.approx((weight, target), rel=0.02)
     assert run(2, pressure=12) > weight
     assert kl == pytest.approx(target, rel=0.02)
+
+
+def test_auto_waits_for_a_kl_that_is_coming_back():
+    rule = kl_weight_rule(KLSettings(kl_target="auto"))
+    rule.WINDOW = 2
+    assert weights(rule, [0.03] * 4 + [0.3] * 2 + [0.9] * 2)[::2] == [0.5, 0.25, 0.125, 0.125]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from apex_tf.data.tables.base import Row, Table
+from apex_tf.data.tables.base import Row, Table, column_key
 from apex_tf.errors import UserError
 from apex_tf.evaluation.study.arms import ARM, ID_NAMES, described, id_columns, known_id_columns, products_of
 from apex_tf.evaluation.study.records import SUMMARY_ADVICE, fault, open_records, sound_rows
@@ -43,7 +43,7 @@ def read_counts(settings: LiftSettings) -> Counts:
         if not is_placed:
             lack = "no product" if arm else f"the product {product!r}, which is in no arm" if product else "no arm"
             raise fault(records, row, f"{lack}. {SUMMARY_ADVICE}")
-        arm = spellings.setdefault(arm.casefold(), arm)
+        arm = spellings.setdefault(column_key(arm), arm)
         if product and arms.setdefault(product, arm) != arm and not _TOTAL.search(product):
             raise fault(records, row, f"{product!r} in a second arm. Check --id_column. {SUMMARY_ADVICE}")
         sums[arm][product] = sums[arm].get(product, 0) + np.array([_count(records, row, each) for each in columns])

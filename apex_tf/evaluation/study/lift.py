@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from apex_tf.data.tables.base import column_key
 from apex_tf.errors import UserError
 from apex_tf.evaluation import Report
 from apex_tf.evaluation.markdown import plain, table
@@ -26,7 +27,7 @@ class Rate(NamedTuple):
 
 def click_lift(settings: LiftSettings) -> Report:
     arms = read_counts(settings)
-    control = next((arm for arm in arms if arm.casefold() == settings.control.casefold()), None)
+    control = next((arm for arm in arms if column_key(arm) == column_key(settings.control)), None)
     if control is None or len(arms) < 2:
         raise UserError(
             f"{settings.data} has the arms: {', '.join(arms)}. A lift needs two, and --control must name one of them."

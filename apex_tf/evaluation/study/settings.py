@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from apex_tf.config import FORMATS, MAX_SEED, ColumnSettings
+from apex_tf.data.tables.base import column_key
 from apex_tf.errors import UserError
 from apex_tf.settings import Settings, setting
 
@@ -47,7 +48,7 @@ class AssignSettings(ProductSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _require(self, "assign", "data", "output")
-        if len({arm.casefold() for arm in self.arms}) < max(len(self.arms), 2):
+        if len(set(map(column_key, self.arms))) < max(len(self.arms), 2):
             raise UserError("--arms takes two or more different names.")
 
 
