@@ -35,9 +35,9 @@ class Examination:
         if not self.items:
             raise UserError(f"{data} has no row with both a request and a reference text.")
         # Inputs that the model takes as one request stay apart, so that every system is scored on the same ones.
-        rows = [item for item in self._file.items if not item.problem()] if self._file.is_attribute_list else self.items
-        self.references = by_input(rows)
-        self.inputs = list(map(self._labels.parted, self.references) if rows is not self.items else self.references)
+        is_listed = self._file.is_attribute_list
+        self.references = by_input(self._file.items if is_listed else self.items)
+        self.inputs = [self._labels.parted(item) if is_listed else item for item in self.references]
         self._writer = Writer.load(folder.path)
 
     def write(self, settings: WriteSettings) -> list[Result]:

@@ -11,7 +11,7 @@ from apex_tf.evaluation.experiments.systems import BENCHMARKS, SYSTEMS
 
 _PANEL = (5.5, 3.6)  # Inches.
 _COLOURS = dict(zip((system.name for system in SYSTEMS), [*(f"C{n}" for n in range(10)), "black"], strict=True))
-_HIGHEST_KL = 12  # An annealed run starts far above any target.
+_HIGHEST_KL = 12  # An annealed run may start far above any target.
 
 
 def draw_kl(results: Results, path: Path) -> None:
@@ -22,7 +22,7 @@ def draw_kl(results: Results, path: Path) -> None:
                 style = "-" if "kl_target" in each.system.flags else "--"
                 axes.plot(*each.curve(name), style, color=_COLOURS[each.system.name], label=each.system.title, lw=1.2)
             axes.set(title=BENCHMARKS[corpus].title, xlabel="step", ylabel=label)
-        row[0].set_ylim(0, _HIGHEST_KL)
+        row[0].set_ylim(0, min(row[0].get_ylim()[1], _HIGHEST_KL))
     _save(figure, path)
 
 

@@ -18,8 +18,6 @@ from apex_tf.training.events import read_scalars
 
 _CASES, _CASE_KEYWORDS = 2, range(3, 6)
 _SWEEP = (0.0, 0.5, 1.0)
-# Greedy tokens from a sampled z: the texts differ only by what the latent carries.
-_AS_THE_PAPER = WriteSettings(diversity=1, temperature=0)
 
 _prepared: dict[object, runner.TrainingData] = {}
 
@@ -32,8 +30,9 @@ def measure(run: Run) -> None:
     runner.train(config, _prepared[key])
 
     folder = ModelFolder(config.model_dir)
-    exam, settings = Examination(folder, run.scored, ColumnSettings()), _AS_THE_PAPER
-    settings = dataclasses.replace(settings, seed=config.seed)
+    exam = Examination(folder, run.scored, ColumnSettings())
+    # Greedy tokens from a sampled z: the texts differ only by what the latent carries.
+    settings = WriteSettings(diversity=1, temperature=0, seed=config.seed)
     results, requests = exam.write(settings), exam.in_reference_order
     ordered = exam.write_in_order(requests, settings)
     swept = (WriteSettings(diversity=each, seed=config.seed) for each in _SWEEP if run.system.name in SWEPT)

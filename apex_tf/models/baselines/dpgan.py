@@ -28,7 +28,7 @@ _DISCOUNT = 0.9
 # terms cancel from the first step, so the discriminator stays a blind guess.
 _ENOUGH = 0.5
 _HEAD_START = 0.05  # Share of the run in which the discriminator learns before its rewards count.
-_POLICY_RATE = 0.1  # Its own Adam would otherwise move the weights as far on noisy rewards as on real texts.
+_POLICY_RATE = 0.1  # Its own optimizer would otherwise move the weights as far on noisy rewards as on real texts.
 
 
 class Source(NamedTuple):
