@@ -20,6 +20,7 @@ def save(stepper, checkpoints, step):
         variable.assign(np.full(variable.shape, index + step, variable.numpy().dtype))
     stepper.schedule.step.assign(step)
     stepper.means()
+    stepper.readings()
     checkpoints.save_latest()
     checkpoints.save_best()
     return [variable.numpy() for variable in stepper.variables]
