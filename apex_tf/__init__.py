@@ -1,4 +1,4 @@
-"""Controllable text for e-commerce: product descriptions from keywords, in the order asked for."""
+"""Controllable text for e-commerce: descriptions from keywords in a chosen order, and rewrites to a chosen tone."""
 
 import importlib
 import os
@@ -10,9 +10,11 @@ from apex_tf.errors import UserError
 
 if TYPE_CHECKING:
     from apex_tf.runner import train
-    from apex_tf.serving.writer import Result, Writer
+    from apex_tf.serving.caller import Result
+    from apex_tf.serving.rewriter import Rewriter
+    from apex_tf.serving.writer import Writer
 
-__all__ = ["Item", "Result", "TrainConfig", "UserError", "Writer", "train"]
+__all__ = ["Item", "Result", "Rewriter", "TrainConfig", "UserError", "Writer", "train"]
 __version__ = "0.1.0"
 
 # TensorFlow and Keras read these once, when they start.
@@ -24,7 +26,12 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")
 
 # Imported on first use, so that `--help` and flag errors do not wait for TensorFlow.
-_LAZY = {"train": "apex_tf.runner", "Writer": "apex_tf.serving.writer", "Result": "apex_tf.serving.writer"}
+_LAZY = {
+    "train": "apex_tf.runner",
+    "Writer": "apex_tf.serving.writer",
+    "Rewriter": "apex_tf.serving.rewriter",
+    "Result": "apex_tf.serving.caller",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,8 @@ MAX_LENGTH = 1024
 MAX_SEED = 2**31 - 1
 FORMATS = "CSV, TSV, XLSX, JSON Lines or Google Merchant XML"
 DESCRIPTION, REASON = "description", "reason"
+WRITERS = ("apex", "seq2seq", "dpgan", "expansionnet")
+REWRITERS = ("rewriter", "rewriter_paper", "ctrlgen", "crossalign")
 _PRESETS = resources.files("apex_tf") / "configs"
 
 
@@ -48,9 +50,7 @@ class DataSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Settings):
-    model: str = setting(
-        "apex", "The architecture; its preset sets this.", choices=("apex", "seq2seq", "dpgan", "expansionnet")
-    )
+    model: str = setting("apex", "The architecture; its preset sets this.", choices=WRITERS + REWRITERS)
     width: int = setting(128, "Size of the embeddings and of every Transformer layer.", low=2)
     heads: int = setting(4, "Attention heads.", low=1)
     key_value_heads: int = setting(1, "Key/value heads, shared among the attention heads.", low=1)
@@ -65,9 +65,30 @@ class ModelSettings(Settings):
         0.3, "Share of training texts that teach the prior's mean to write the most usual kind of text.", high=0.9
     )
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
-    hidden_size: int = setting(256, "dpgan, expansionnet: size of the recurrent states.", low=2)
+    hidden_size: int = setting(256, "Size of the recurrent states, where the model has them.", low=2)
     item_size: int = setting(64, "expansionnet: size of the user and item embeddings.", low=1)
     adversarial_share: float = setting(0.25, "dpgan: share of the run, at its end, that is adversarial.", high=0.75)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewriterSettings(Settings):
+    attribute_columns: tuple[str, ...] = setting((), "Rewriters: the columns that hold labels, one an attribute.")
+    both_directions: bool = setting(True, "Rewriters: a pair's later row is also a source for its earlier one.")
+    written_words: int = setting(2_000, "Rewriters: how many of the most frequent words a model can write.", low=10)
+    balance: float = setting(0.5, "Rewriters: 0 takes labels as they come, 1 takes rare ones as often.", high=1)
+    warm_share: float = setting(
+        0.4, "Rewriters: share of the run, at its start, in which the model does not learn from its samples.", high=1
+    )
+    sample_temperature: float = setting(0.7, "Rewriters: temperature of the samples in training.", low=0.01, high=2)
+    candidates: int = setting(1, "Rewriters: rewrites of a sentence to choose among.", low=1, high=64)
+    attribute_size: int = setting(200, "rewriter_paper, ctrlgen, crossalign: size of the attribute embedding.", low=1)
+    discriminator_size: int = setting(500, "rewriter_paper, crossalign: size of the discriminators.", low=2)
+    adversarial_weight: float = setting(1.0, "rewriter_paper, ctrlgen, crossalign: weight of the attribute loss.")
+    content_loss: str = setting(
+        "interpolated",
+        "rewriter_paper: what a sentence is reconstructed from.",
+        choices=("interpolated", "autoencoding", "backtranslation"),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +135,9 @@ class LoopSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainConfig(LoopSettings, KLSettings, DecodeSettings, ModelSettings, DataSettings, ColumnSettings):
+class TrainConfig(
+    LoopSettings, KLSettings, DecodeSettings, RewriterSettings, ModelSettings, DataSettings, ColumnSettings
+):
     """All that `apex_tf.train` needs. Each field is the flag of the same name."""
 
     data: str | os.PathLike[str] = setting("", f"Training file: {FORMATS}.")
@@ -128,14 +151,22 @@ class TrainConfig(LoopSettings, KLSettings, DecodeSettings, ModelSettings, DataS
             raise UserError(
                 f"--kl_rule={self.kl_rule} follows the run's length: give --train_minutes or --train_steps."
             )
-        if self.model != "apex" and (self.slots or self.length_rate or self.reason_rate):
+        if self.attribute_columns and not self.rewrites:
+            raise UserError("--attribute_columns is for a model that rewrites: add --config=rewriter.")
+        if self.rewrites and (self.keyword_columns or self.context_columns):
+            raise UserError("A rewriter takes no keywords or context. Name its labels with --attribute_columns.")
+        if self.model in WRITERS[1:] and (self.slots or self.length_rate or self.reason_rate):
             raise UserError(
                 f"--model={self.model} has no slots, lengths or styles: use --config={self.model}, and leave those off."
             )
-        if self.hidden_size % 2:
-            raise UserError("--hidden_size must be even: each direction of an encoder has half of it.")
+        if self.hidden_size % 2 or self.discriminator_size % 2:
+            raise UserError("--hidden_size and --discriminator_size must be even: each direction has half.")
         if self.width % 2 or self.width % self.heads or self.heads % self.key_value_heads:
             raise UserError("--width must be even and a multiple of --heads, and --heads one of --key_value_heads.")
+
+    @property
+    def rewrites(self) -> bool:
+        return self.model in REWRITERS
 
     @classmethod
     def preset(cls, name: str, **overrides: Any) -> Self:
@@ -176,6 +207,19 @@ class WriteSettings(Settings):
 class OutputSettings(Settings):
     output_column: str = setting("", "Also put each text in this column, where it is empty.")
     overwrite: bool = setting(False, "Replace descriptions that exist, in --output_column and in a shop's import file.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceSettings(Settings):
+    attribute_columns: tuple[str, ...] = setting((), "Rewrites: the columns that hold labels. A model knows its own.")
+    set: str = setting("", "Rewrites: the values wanted, as NAME=VALUE. Unset: each label's next value.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeSettings(ChoiceSettings):
+    judge_data: str | os.PathLike[str] = setting(
+        "", "Rewrites: labelled sentences that the judges learn from. Unset: the model's training file."
+    )
 
 
 def preset_names() -> list[str]:

@@ -14,6 +14,9 @@ from apex_tf.config import TrainConfig
 from apex_tf.data.claims.facts import Facts
 from apex_tf.data.corpus import Language
 from apex_tf.data.labels import Labels
+from apex_tf.data.sentences.attributes import Attributes
+from apex_tf.data.sentences.corpus import SentenceLanguage
+from apex_tf.data.sentences.words import Words
 from apex_tf.data.shop.habits import Habits
 from apex_tf.data.vocabulary import Vocabulary
 from apex_tf.errors import UserError
@@ -37,7 +40,7 @@ class ModelFolder:
         self.path = Path(path).expanduser()
         self.checkpoints, self.logs, self.exports = (self.path / name for name in ("checkpoints", "logs", "export"))
         self._record, self._vocabulary = self.path / "model.json", self.path / "vocabulary.model"
-        self._lock = self.path / ".lock"
+        self._flags, self._lock = self.path / "flags.cfg", self.path / ".lock"
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
@@ -46,20 +49,34 @@ class ModelFolder:
         folder._read()
         return folder
 
+    def require(self, rewrites: bool) -> Self:
+        """Refuses a model for the other job."""
+        if self.config().rewrites != rewrites:
+            does, command, kind = ("writes", "write", "Writer") if rewrites else ("rewrites", "rewrite", "Rewriter")
+            raise UserError(f"The model in {self.path} {does} texts: use `apex-tf {command}`, or apex_tf.{kind}.")
+        return self
+
     def config(self) -> TrainConfig:
         return TrainConfig(**self._read()["flags"])
 
     def labels(self) -> Labels:
         record = self._read()
-        return Labels(record["labels"], record["required_labels"], record.get("places", {}))
+        return Labels(record["labels"], record["required_labels"], record["places"])
+
+    def attributes(self) -> Attributes:
+        return Attributes(**self._read()["attributes"])
 
     def habits(self) -> Habits | None:
         """If the model learnt from a catalogue."""
         fields = self._read()["habits"]
         return fields and Habits(**fields)
 
-    def language(self) -> Language:
+    def language(self) -> Any:
+        """A writer's `Language`, or a rewriter's `SentenceLanguage`."""
         record = self._read()
+        if self.config().rewrites:
+            words = Words(**record["vocabulary"])
+            return SentenceLanguage(words, self.attributes(), record["max_length"], record["paired_share"])
         try:
             vocabulary = Vocabulary(self._vocabulary.read_bytes())
         except RuntimeError:
@@ -93,28 +110,19 @@ class ModelFolder:
                 f"{self.path} holds a different run ({', '.join(differences) or 'other data'}). "
                 "Repeat its command to resume it, or give --model_dir a new folder."
             )
-        return self._vocabulary.exists()
+        return self._flags.exists()
 
-    def create(self, config: TrainConfig, fingerprint: str, language: Language) -> None:
-        """The record comes first and the vocabulary last, so a folder left half made is made again."""
+    def create(self, config: TrainConfig, fingerprint: str, language: Language | SentenceLanguage) -> None:
+        """The record comes first and the flags last, so a folder left half made is made again."""
         flags = config.as_flags()
-        self._write(
-            {
-                "format": FORMAT,
-                "flags": flags,
-                "data_fingerprint": fingerprint,
-                "steps": config.train_steps,
-                "labels": language.labels.names,
-                "required_labels": language.labels.required,
-                "places": language.labels.places,
-                "facts": dataclasses.asdict(language.facts),
-                "habits": language.habits and dataclasses.asdict(language.habits),
-                **{name: getattr(language, name) for name in _PLAIN_FIELDS},
-            }
-        )
+        record = {"format": FORMAT, "flags": flags, "data_fingerprint": fingerprint, "steps": config.train_steps}
+        if isinstance(language, SentenceLanguage):
+            self._write(record | dataclasses.asdict(language))
+        else:
+            self._write(record | _fields(language))
+            _replace(self._vocabulary, language.vocabulary.proto)
         lines = (f"--{name}={value}\n" for name, value in flags.items())
-        _replace(self.path / "flags.cfg", "".join(lines).encode(errors="surrogateescape"))
-        _replace(self._vocabulary, language.vocabulary.proto)
+        _replace(self._flags, "".join(lines).encode(errors="surrogateescape"))
 
     @property
     def steps(self) -> int | None:
@@ -157,6 +165,17 @@ class ModelFolder:
 
     def _write(self, record: dict[str, Any]) -> None:
         _replace(self._record, json.dumps(record, indent=1).encode())
+
+
+def _fields(language: Language) -> dict[str, Any]:
+    return {
+        "labels": language.labels.names,
+        "required_labels": language.labels.required,
+        "places": language.labels.places,
+        "facts": dataclasses.asdict(language.facts),
+        "habits": language.habits and dataclasses.asdict(language.habits),
+        **{name: getattr(language, name) for name in _PLAIN_FIELDS},
+    }
 
 
 def _partial(path: Path) -> Path:

@@ -4,22 +4,26 @@ import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import keras
 
 from apex_tf.config import TrainConfig
-from apex_tf.data.batches import Batches
 from apex_tf.data.corpus import Corpus, Language
 from apex_tf.data.reading import read_items
+from apex_tf.data.sentences.corpus import SentenceCorpus, SentenceLanguage
+from apex_tf.data.sentences.reading import read_labelled
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.models.registry import Model, build
+from apex_tf.models.rewriting.base import Rewriting
 from apex_tf.serving.export import save_version
+from apex_tf.serving.rewriting.graph import RewriterGraph
 from apex_tf.serving.signatures import WriterGraph
 from apex_tf.training import precision
 from apex_tf.training.checkpoints import Checkpoints, restore_best
 from apex_tf.training.kl_weight import KLWeight, kl_weight_rule
-from apex_tf.training.loop import Loop
+from apex_tf.training.loop import Batches, Loop
 from apex_tf.training.step import Stepper
 
 log = logging.getLogger(__name__)
@@ -32,9 +36,9 @@ _SPARE_TIME = 0.07  # Of --train_minutes: for checkpoints, sample texts and the 
 class TrainingData:
     """A training file made ready. Runs with the same file, columns and data settings can share it."""
 
-    corpus: Corpus
+    corpus: Corpus | SentenceCorpus
     fingerprint: str
-    language: Language
+    language: Any  # The corpus's kind of language, and of batches.
     batches: Batches
 
     @classmethod
@@ -42,7 +46,12 @@ class TrainingData:
         folder = ModelFolder(config.model_dir)
         if not config.data:
             raise UserError("Name the training file with --data.")
-        corpus = Corpus.split(read_items(Path(config.data), config), config)
+        corpus: Corpus | SentenceCorpus
+        if config.rewrites:
+            file = read_labelled(Path(config.data), config.text_column, config.attribute_columns)
+            corpus = SentenceCorpus.split(file, config)
+        else:
+            corpus = Corpus.split(read_items(Path(config.data), config), config)
         fingerprint = corpus.fingerprint()
         known = folder.language() if folder.is_resumable(config, fingerprint) else None
         return cls(corpus, fingerprint, *corpus.prepare(config, known))
@@ -59,16 +68,16 @@ def train(config: TrainConfig, data: TrainingData | None = None) -> Path:
         keras.utils.set_random_seed(config.seed)
         dtype = precision.resolve(config.precision)
         model = _build(config, language, dtype)
-        log.info("%s parameters, %s pieces, %s.", f"{model.count_params():,}", f"{language.vocabulary.size:,}", dtype)
+        log.info("%s parameters, %s tokens, %s.", f"{model.count_params():,}", f"{language.vocabulary.size:,}", dtype)
         stepper = Stepper(model, kl_weight_rule(config), config, loss_scaling=dtype == "float16")
 
         # Samples come from the graph that is exported, and that one computes in float32.
         served = _build(config, language)
-        graph = _graph(served, config)
+        graph: Any = _graph(served, config)
 
         def samples() -> list[str]:
             served.set_weights(model.get_weights())
-            return graph.preview(corpus.validation[:_SAMPLES], corpus.has_free_order)
+            return graph.preview(corpus, _SAMPLES)
 
         validation = list(language.batches(corpus.validation, config).once())
         loop = Loop(stepper, data.batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
@@ -96,12 +105,14 @@ def best_model(folder: ModelFolder) -> Model:
     return model
 
 
-def _build(config: TrainConfig, language: Language, dtype: str = "float32") -> Model:
+def _build(config: TrainConfig, language: Language | SentenceLanguage, dtype: str = "float32") -> Model:
     with precision.layers_in(dtype):
         return build(config, language)
 
 
-def _graph(model: Model, config: TrainConfig) -> WriterGraph:
+def _graph(model: Model, config: TrainConfig) -> WriterGraph | RewriterGraph:
+    if isinstance(model, Rewriting):
+        return RewriterGraph(model, config)
     return WriterGraph(model, model.writing_weights, config)
 
 

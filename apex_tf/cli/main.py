@@ -9,13 +9,14 @@ from typing import NoReturn
 from absl import flags
 
 import apex_tf
-from apex_tf.cli import evaluate, export, reproduce, serve, study, train, write
+from apex_tf.cli import evaluate, export, reproduce, rewrite, serve, study, train, write
 from apex_tf.cli.parsing import Action, describe, parse
 from apex_tf.errors import UserError
 from apex_tf.progress import send_messages_to_stderr
 
 _COMMANDS = {
-    module.__name__.rpartition(".")[2]: module for module in (train, write, evaluate, export, serve, reproduce, study)
+    module.__name__.rpartition(".")[2]: module
+    for module in (train, write, rewrite, evaluate, export, serve, reproduce, study)
 }
 _HELP = {"--help", "-h", "--helpfull"}
 
@@ -71,7 +72,7 @@ def _choose(name: str, actions: Mapping[str, Action], arguments: Sequence[str]) 
     elif chosen in _HELP:
         print(f"Usage: apex-tf {name} {'|'.join(actions)} [--flag=value ...]\n")
         for chosen, action in actions.items():
-            print(f"  {chosen:11}{action.summary}")
+            print(f"  {chosen:13}{action.summary}")
         print(f"\n`apex-tf {name} {chosen} --help` lists that one's flags.")
     else:
         raise UserError(f"`apex-tf {name}` is followed by one of {', '.join(actions)}, not by {chosen!r}.")

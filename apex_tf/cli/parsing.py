@@ -16,9 +16,9 @@ from apex_tf.settings import Settings, flag_text
 # Given twice, such a flag adds to itself, so that nothing is dropped. Each has its way to join the parts.
 _ADDING_UP: dict[str, Callable[[list[str]], str]] = {
     "avoid": lambda lists: join_keywords(all_of(lists)),
-    **dict.fromkeys(("outputs", "sheets", "systems"), ",".join),
+    **dict.fromkeys(("outputs", "sheets", "systems", "set", "attribute_columns"), ",".join),
 }
-_EVALUATE_EXTRA = ("matplotlib", "nltk", "rapidfuzz", "sacrebleu", "scipy")
+_EVALUATE_EXTRA = ("conllu", "matplotlib", "nltk", "rapidfuzz", "sacrebleu", "scipy", "sklearn")
 
 
 class Action(NamedTuple):

@@ -4,7 +4,8 @@ import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from pathlib import Path
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from apex_tf.data.vocabulary import END, RESERVED, Vocabulary
 from apex_tf.errors import UserError
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 MIN_TEXTS = 50
 _MAX_VALIDATION_TEXTS = 2_000
@@ -60,22 +63,11 @@ class Corpus:
 
     @classmethod
     def split(cls, file: ItemFile, settings: DataSettings) -> Self:
-        """Holds out whole texts: rows whose texts differ only in case, spaces or punctuation stay together."""
         labels = Labels.learn(file.items)
         if file.is_attribute_list and not (settings.free_order_rate or settings.context_rate):
             labels = labels.with_places(file.items)
         items = labels.requests(file)
-        keys = [hashlib.sha256(wording(item.text).encode()).digest() for item in items]
-        distinct = sorted(set(keys))
-        if len(distinct) < MIN_TEXTS:
-            raise UserError(
-                f"{file.path} has {len(distinct)} different texts with keywords, too few to learn from: "
-                f"training needs at least {MIN_TEXTS}, and good copy takes thousands."
-            )
-        held_out = set(distinct[: min(max(5, round(settings.validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
-        training = [item for item, key in zip(items, keys, strict=True) if key not in held_out]
-        validation = [item for item, key in zip(items, keys, strict=True) if key in held_out]
-        log.info("%s rows for training and %s for validation.", f"{len(training):,}", f"{len(validation):,}")
+        training, validation = held_out(items, [item.text for item in items], settings, file.path)
         return cls(training, validation, labels, file.habits, file.has_free_order)
 
     def fingerprint(self) -> str:
@@ -115,6 +107,22 @@ class Corpus:
         if cut := int((examples.lengths > language.max_length).sum()):
             log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
         return language, Batches(examples, settings, language.max_length, self.habits is not None)
+
+
+def held_out(rows: Sequence[T], texts: Sequence[str], settings: DataSettings, path: Path) -> tuple[list[T], list[T]]:
+    """The training and the validation rows. Those whose texts differ only in case, spaces or marks stay together."""
+    keys = [hashlib.sha256(wording(text).encode()).digest() for text in texts]
+    distinct = sorted(set(keys))
+    if len(distinct) < MIN_TEXTS:
+        raise UserError(
+            f"{path} has {len(distinct)} different texts that can be used, too few to learn from: "
+            f"training needs at least {MIN_TEXTS}, and good copy takes thousands."
+        )
+    chosen = set(distinct[: min(max(5, round(settings.validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
+    training = [row for row, key in zip(rows, keys, strict=True) if key not in chosen]
+    validation = [row for row, key in zip(rows, keys, strict=True) if key in chosen]
+    log.info("%s texts for training and %s for validation.", f"{len(training):,}", f"{len(validation):,}")
+    return training, validation
 
 
 def _lessons(items: Sequence[Item], facts: Facts, habits: Habits | None, settings: DataSettings) -> list[Lesson]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,16 +55,21 @@ def read_items(
         assert isinstance(item, Item)
         # A catalogue's text gives keywords of its own.
         asks_nothing = layout.columns and not (item.keywords or item.context)
-        if problem := (None if asks_nothing else item.problem()) or _text_problem(item.text):
+        if problem := (None if asks_nothing else item.problem()) or text_problem(item.text):
             skipped[problem].append(line)
         else:
             items.append(item)
-    for problem, lines in skipped.items():
-        shown = ", ".join(map(str, lines[:5])) + ", ..." * (len(lines) > 5)
-        log.warning("Skipped %d of the rows in %s for %s (line %s).", len(lines), path, problem, shown)
+    report_skipped(path, skipped)
     return ItemFile(
         path, items, layout.is_attribute_list, habits if layout.columns else None, 2 * free_orders > len(contents)
     )
+
+
+def report_skipped(path: Path, skipped: Mapping[str, Sequence[int]]) -> None:
+    """`skipped` has the lines for each problem."""
+    for problem, lines in skipped.items():
+        shown = ", ".join(map(str, lines[:5])) + ", ..." * (len(lines) > 5)
+        log.warning("Skipped %d of the rows in %s for %s (line %s).", len(lines), path, problem, shown)
 
 
 def _as_plain_text(products: dict[int, Product]) -> dict[int, Product]:
@@ -73,7 +79,7 @@ def _as_plain_text(products: dict[int, Product]) -> dict[int, Product]:
     return {line: product._replace(description=seams.sentences(lines[line])) for line, product in products.items()}
 
 
-def _text_problem(text: str) -> str:
+def text_problem(text: str) -> str:
     if len(text) > _MAX_TEXT_CHARS:
         return f"a text of more than {_MAX_TEXT_CHARS:,} characters"
     return "" if PLACEHOLDER.sub("", text).strip() else "no text"

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.config import DecodeSettings
-from apex_tf.data.batches import CONTEXT, Brief, Keywords
+from apex_tf.data.batches import CONTEXT, Keywords
 from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding import slots
-from apex_tf.decoding.interface import Decoder, State
+from apex_tf.decoding.interface import Brief, Decoder, State
 from apex_tf.decoding.penalties import penalised, unwritten_bias
 from apex_tf.decoding.repeats import History, curb_repeats
 from apex_tf.decoding.rules import Strain, ban, hold_end, keep_turns
@@ -52,12 +52,14 @@ class _Writing(NamedTuple):
     banned: tf.Tensor  # [row, any]
 
 
-def decode(decoder: Decoder, job: Job, settings: DecodeSettings) -> Decoded:
+def decode(decoder: Decoder, job: Job, settings: DecodeSettings, limit: tf.Tensor | None = None) -> Decoded:
+    """`limit` [row] is the most tokens. Unset, it follows from the training texts."""
     keywords, brief, diversity, temperature, seeds, banned = job
     rows, size = tf.shape(seeds)[0], decoder.language.vocabulary.size
     own = keywords.owner > 0
-    required = tf.reduce_sum(tf.cast(keywords.order != CONTEXT, tf.int32), 1)
-    limit = decoder.language.max_length + _STEPS_PER_KEYWORD * required
+    if limit is None:
+        required = tf.reduce_sum(tf.cast(keywords.order != CONTEXT, tf.int32), 1)
+        limit = decoder.language.max_length + _STEPS_PER_KEYWORD * required
     longest = tf.maximum(tf.reduce_max(limit), 1)
     uniforms = tf.transpose(randomness.uniforms(randomness.derive(seeds, 0), longest))
     deviation = diversity[:, None] * randomness.normals(randomness.derive(seeds, 1), decoder.latent_size)

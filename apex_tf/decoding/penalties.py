@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from apex_tf.data.corpus import Language
 from apex_tf.data.vocabulary import PAD
 from apex_tf.decoding import slots
-from apex_tf.decoding.interface import Logits
+from apex_tf.decoding.interface import Language, Logits
 
 NEVER = -1e30  # Below any sum of lesser penalties, so it holds even if those hide every token.
 

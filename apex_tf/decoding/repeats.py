@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.config import DecodeSettings
-from apex_tf.data.corpus import Language
+from apex_tf.decoding.interface import Language
 from apex_tf.decoding.penalties import Penalties
 from apex_tf.layers.attention import HIDDEN
 

@@ -38,10 +38,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def bleu(texts: Sequence[str], references: References) -> float:
+def bleu(texts: Sequence[str], references: References, order: int = 4) -> float:
     """sacrebleu's corpus BLEU, against all the references of each text."""
     streams = [[group[i] if i < len(group) else None for group in references] for i in range(max(map(len, references)))]
-    metric = sacrebleu.BLEU(lowercase=True, tokenize="zh" if _is_chinese(references) else "13a", force=True)
+    tokenizer = "zh" if _is_chinese(references) else "13a"
+    metric = sacrebleu.BLEU(lowercase=True, tokenize=tokenizer, force=True, max_ngram_order=order)
     return metric.corpus_score(texts, streams).score  # type: ignore[arg-type]
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +19,8 @@ from apex_tf.evaluation.order import order_accuracy
 
 log = logging.getLogger(__name__)
 
-_OUTPUT_NAMES = ("generated", "output", "prediction", "hypothesis")
-_TEXT_NAMES = (*_OUTPUT_NAMES, "text", "summary")
+OUTPUT_NAMES = ("generated", "output", "prediction", "hypothesis")
+_TEXT_NAMES = (*OUTPUT_NAMES, "text", "summary")
 
 Texts = dict[Item, list[str]]  # By input: an item without its text.
 
@@ -43,7 +43,7 @@ def read_references(data: Path, columns: ColumnSettings) -> ItemFile:
 def read_outputs(path: Path, data: ItemFile, columns: ColumnSettings) -> Texts:
     """The different texts of each input of `data` that has any."""
     require_file(path)
-    written = _from_lines(path, data) if _is_plain_text(path) else _from_table(path, data, columns)
+    written = _from_lines(path, data) if is_plain_text(path) else _from_table(path, data, columns)
     inputs = by_input(data.items)
     if not (outputs := by_input(item for item in written if item.text)):
         raise UserError(f"{path} has no text for any input of {data.path}. Check that the two files belong together.")
@@ -69,7 +69,7 @@ def score_outputs(path: Path, data: Path, columns: ColumnSettings) -> Report:
     }
 
 
-def _is_plain_text(path: Path) -> bool:
+def is_plain_text(path: Path) -> bool:
     """A .txt file may also be a spreadsheet's tab-separated export."""
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json"):
         return False
@@ -80,25 +80,34 @@ def _known(cells: Iterable[str]) -> int:
     return len({*_TEXT_NAMES, *REQUEST_NAMES} & set(map(column_key, cells)))
 
 
-def _from_lines(path: Path, data: ItemFile) -> list[Item]:
-    """A line for each input or for each row. An empty one says that there is no text."""
+def lines_for(path: Path, counts: Sequence[int]) -> list[str] | None:
+    """The file's lines, if they come to one of the `counts`. An empty one says that there is no text."""
     lines = [line.strip() for line in TextFile(path).lines()] if path.stat().st_size else []
+    for count in counts:
+        for texts in (lines[:count] * (not any(lines[count:])), list(filter(None, lines))):
+            if len(texts) == count:
+                return texts
+    return None
+
+
+def _from_lines(path: Path, data: ItemFile) -> list[Item]:
+    """A line for each input or for each row."""
     inputs = list(by_input(data.items))
-    for requests in (inputs, data.items):
-        for texts in (lines[: len(requests)] * (not any(lines[len(requests) :])), list(filter(None, lines))):
-            if len(texts) == len(requests):
-                return [Item(item.keywords, item.context, text) for item, text in zip(requests, texts, strict=True)]
+    if texts := lines_for(path, [len(inputs), len(data.items)]):
+        requests = inputs if len(texts) == len(inputs) else data.items
+        return [Item(item.keywords, item.context, text) for item, text in zip(requests, texts, strict=True)]
     raise UserError(
-        f"{path} has {len(lines):,} lines, but {data.path} has {len(inputs):,} inputs in {len(data.items):,} rows. "
+        f"{path} has {TextFile(path).count:,} lines, but {data.path} has {len(inputs):,} inputs in "
+        f"{len(data.items):,} rows. "
         "Give a line for each of either, or a table with the inputs and an output column."
     )
 
 
 def _from_table(path: Path, data: ItemFile, columns: ColumnSettings) -> list[Item]:
     table = open_table(path, _known)
-    alike = [name for name in table.columns if any(part in column_key(name) for part in _OUTPUT_NAMES)]
-    if (index := table.find([*_OUTPUT_NAMES, *alike * (len(alike) == 1), *_TEXT_NAMES])) is None:
-        raise UserError(f"{path} has no column called {', '.join(_OUTPUT_NAMES)} or text. It has: {table.listed()}.")
+    alike = [name for name in table.columns if any(part in column_key(name) for part in OUTPUT_NAMES)]
+    if (index := table.find([*OUTPUT_NAMES, *alike * (len(alike) == 1), *_TEXT_NAMES])) is None:
+        raise UserError(f"{path} has no column called {', '.join(OUTPUT_NAMES)} or text. It has: {table.listed()}.")
 
     def key(item: Item) -> tuple[tuple[str, ...], frozenset[str]]:
         return tuple(map(str.casefold, item.keywords)), frozenset(map(str.casefold, item.context))

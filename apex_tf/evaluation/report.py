@@ -20,8 +20,9 @@ from apex_tf.evaluation.metrics import text_scores
 from apex_tf.evaluation.order import order_accuracy
 from apex_tf.evaluation.outputs import by_input
 from apex_tf.folder import ModelFolder
+from apex_tf.serving.caller import Result
 from apex_tf.serving.protocol import FORCED, HELD, Request
-from apex_tf.serving.writer import Result, Writer
+from apex_tf.serving.writer import Writer
 from apex_tf.training.step import Validator
 
 

@@ -42,8 +42,11 @@ class Noise:
         self._draws += 1
         return derive(self._seed, self._draws)
 
+    def seeds(self, rows: int) -> tf.Tensor:
+        return derive(self._next_seed(), tf.range(rows))
+
     def normal(self, rows: int, columns: int) -> tf.Tensor:
-        return normals(derive(self._next_seed(), tf.range(rows)), columns)
+        return normals(self.seeds(rows), columns)
 
     def uniform(self, count: int) -> tf.Tensor:
         return uniforms(self._next_seed()[None], count)[0]

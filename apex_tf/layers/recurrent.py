@@ -37,6 +37,17 @@ class Recurrent(Built, abc.ABC):
         states = tf.scan(advance, list(map(_time_major, sequences)), zeros, parallel_iterations=1)
         return _time_major(states[..., : self.size])
 
+    def unpacked(self, x: tf.Tensor, initial: tf.Tensor | None = None) -> tf.Tensor:
+        """`whole` for one text a row, from the state `initial` [row, state_size]."""
+        kernel = self._kernel(x)
+        states = tf.scan(
+            lambda state, gates: self._next(gates, state[:, : self.size] @ kernel, state),
+            _time_major(over_time(self.from_input, x)),
+            tf.zeros([tf.shape(x)[0], self.state_size], x.dtype) if initial is None else initial,
+            parallel_iterations=1,
+        )
+        return _time_major(states[..., : self.size])
+
     def _kernel(self, x: tf.Tensor) -> tf.Tensor:
         return tf.cast(self.from_state.value, x.dtype)
 

@@ -1,12 +1,13 @@
 """What the training loop asks of a model."""
 
+import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import keras
 import tensorflow as tf
 
-from apex_tf.data.batches import Batch
+Batch = Any  # A nest of arrays, of one of a few shapes. Only the model looks inside.
 
 
 class Losses(NamedTuple):
@@ -15,6 +16,7 @@ class Losses(NamedTuple):
     reconstruction: tf.Tensor
     kl: tf.Tensor  # The loop weighs it.
     texts: tf.Tensor
+    other: tf.Tensor | float = 0.0  # Trained on too, but no part of the bound: an adversarial term.
 
 
 class Objective(NamedTuple):
@@ -31,6 +33,7 @@ class Phase(NamedTuple):
     losses: Callable[[Batch, tf.Tensor], Losses | Objective]  # Of a batch and the step's seed.
     variables: Sequence[keras.Variable]
     begins: float = 0.0  # After this share of the run.
+    ends: float = math.inf
     every: int = 1  # Steps.
     rate: float = 1.0  # Of the run's learning rate.
 

@@ -7,8 +7,8 @@ import tensorflow as tf
 from apex_tf.decoding.slots import keyword_of
 
 # Only beginnings whose sound is certain. Before the rest (unisex, hour, XL, 8) the model's choice stands.
-_VOWEL = "(?i)([ai]|e[^uw]|o[^nu]|ou[^i]).*"
-_CONSONANT = "([bcdgjkpqtvwyzBCDGJKPQTVWZ]|[flmnrsFLMNRSY][a-z]{2}|[hH](?:[aiuy][a-z]|e[^ir]|o[^nu]|ous)).*"
+VOWEL = "(?i)([ai]|e[^uw]|o[^nu]|ou[^i]).*"
+CONSONANT = "([bcdgjkpqtvwyzBCDGJKPQTVWZ]|[flmnrsFLMNRSY][a-z]{2}|[hH](?:[aiuy][a-z]|e[^ir]|o[^nu]|ous)).*"
 
 
 def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:
@@ -22,7 +22,7 @@ def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str
         matching = tf.strings.regex_full_match(values, pattern)
         return (following >= 0) & tf.gather(matching, tf.maximum(following, 0), batch_dims=1)
 
-    vowel, consonant = comes_before(_VOWEL), comes_before(_CONSONANT)
+    vowel, consonant = comes_before(VOWEL), comes_before(CONSONANT)
     # Inside a text a capital A may be a grade or a vitamin.
     first = tf.range(tf.shape(tokens)[1]) == 0
     swaps = [(" a", " an", vowel), (" an", " a", consonant), (" A", " An", vowel & first), (" An", " A", consonant)]

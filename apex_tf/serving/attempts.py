@@ -9,7 +9,7 @@ from apex_tf.data.batches import CONTEXT
 from apex_tf.data.vocabulary import END, PAD
 from apex_tf.decoding import guards
 from apex_tf.decoding.guards import Avoided, FactGuard, Faults
-from apex_tf.decoding.interface import Decoder
+from apex_tf.decoding.interface import WritingDecoder
 from apex_tf.decoding.loop import Decoded, Job, decode, growable
 from apex_tf.decoding.rules import Strain
 from apex_tf.decoding.slots import keyword_of
@@ -50,7 +50,7 @@ class _Verdict(NamedTuple):
     banned: tf.Tensor  # [row, time]
 
 
-def write_checked(decoder: Decoder, guard: FactGuard, settings: DecodeSettings, wanted: Wanted) -> Written:
+def write_checked(decoder: WritingDecoder, guard: FactGuard, settings: DecodeSettings, wanted: Wanted) -> Written:
     """A row without keywords gets an empty text. One that fails every attempt gets that, and an error status."""
 
     def attempt(
@@ -96,7 +96,7 @@ def _rows_where(chosen: tf.Tensor, nest: tuple[tf.Tensor, Wanted]) -> tuple[tf.T
     return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), nest)
 
 
-def _judge(decoder: Decoder, guard: FactGuard, wanted: Wanted, decoded: Decoded) -> _Verdict:
+def _judge(decoder: WritingDecoder, guard: FactGuard, wanted: Wanted, decoded: Decoded) -> _Verdict:
     """A text that fails late keeps its first sentences, if they hold every keyword: a short true text will do."""
     vocabulary, is_reason = decoder.language.vocabulary, wanted.job.brief.is_reason[:, 0] > 0
     rendered = render(decoded.tokens, wanted.values, vocabulary)

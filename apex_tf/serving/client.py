@@ -13,7 +13,7 @@ import grpc
 from apex_tf.errors import UserError
 from apex_tf.serving.answers import SIGNATURE, as_answers
 from apex_tf.serving.messages import GetModelStatusRequest, PredictRequest
-from apex_tf.serving.protocol import ERROR, Answer, Request, as_inputs
+from apex_tf.serving.protocol import ERROR, Answer, AnyRequest, as_inputs
 from apex_tf.serving.replicas import Replica, Replicas
 from apex_tf.serving.tensors import read_column, write_column
 
@@ -64,7 +64,7 @@ class RemoteModel:
             self.close()
             raise
 
-    def __call__(self, requests: Sequence[Request]) -> list[Answer]:
+    def __call__(self, requests: Sequence[AnyRequest]) -> list[Answer]:
         answers: list[Answer] = []
         while len(answers) < len(requests):
             answers += self._answers(requests[len(answers) : len(answers) + self._rows])
@@ -98,7 +98,7 @@ class RemoteModel:
             log.warning("%s does not answer. The other servers take its share until it does.", replica.address)
             replica.rest()
 
-    def _answers(self, requests: Sequence[Request]) -> list[Answer]:
+    def _answers(self, requests: Sequence[AnyRequest]) -> list[Answer]:
         message = PredictRequest(model_spec={"name": self._model_name, "signature_name": SIGNATURE})
         for name, column in as_inputs(requests).items():
             write_column(message.inputs.add(key=name).value, column)

@@ -10,6 +10,7 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 from apex_tf.folder import ModelFolder
+from apex_tf.serving.rewriting.graph import RewriterGraph
 from apex_tf.serving.signatures import WriterGraph
 from apex_tf.serving.tensors import write_column
 from apex_tf.serving.warmup import warmup_inputs
@@ -17,7 +18,7 @@ from apex_tf.serving.warmup import warmup_inputs
 log = logging.getLogger(__name__)
 
 
-def save_version(graph: WriterGraph, folder: ModelFolder) -> Path:
+def save_version(graph: WriterGraph | RewriterGraph, folder: ModelFolder) -> Path:
     # A server loads any numeric folder at once, so the version gets its number only when it is whole.
     partial = folder.exports / f"partial-{uuid.uuid4().hex}"
     signatures = graph.signatures()

@@ -12,7 +12,7 @@ from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 from apex_tf.errors import UserError
 from apex_tf.machine import cores
 from apex_tf.serving.answers import SIGNATURE, as_answers
-from apex_tf.serving.protocol import Answer, Request, as_inputs
+from apex_tf.serving.protocol import Answer, AnyRequest, as_inputs
 from apex_tf.serving.tensors import Columns
 
 
@@ -36,7 +36,7 @@ class LoadedModel:
             for name, signature in meta_graph.signature_def.items()
         }
 
-    def __call__(self, requests: Sequence[Request]) -> list[Answer]:
+    def __call__(self, requests: Sequence[AnyRequest]) -> list[Answer]:
         return as_answers(self.run(SIGNATURE, as_inputs(requests)))
 
     def run(self, signature: str, inputs: Columns) -> Columns:

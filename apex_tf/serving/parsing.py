@@ -37,11 +37,11 @@ class RequestParser(tf.Module):
     def __init__(self, language: Language) -> None:
         super().__init__()
         self._tokenizer = tensorflow_text.SentencepieceTokenizer(language.vocabulary.proto)
-        self._labels = _table({"": 0, **language.labels.ids})
-        self._usual = _table(
+        self._labels = lookup_table({"": 0, **language.labels.ids})
+        self._usual = lookup_table(
             {"": 0} | {word: language.labels.ids[name] for word, name in language.usual_labels.items()}
         )
-        self._familiar = _table(dict.fromkeys(language.familiar, 1))
+        self._familiar = lookup_table(dict.fromkeys(language.familiar, 1))
         self._names_product = tuple(name in familiarity.PRODUCT_LABELS for name in ("", *language.labels.names))
 
     def __call__(
@@ -178,5 +178,5 @@ def _count(flags: tf.Tensor, group: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
     return tf.math.unsorted_segment_sum(tf.cast(flags, tf.int32), group, groups)
 
 
-def _table(values: dict[str, int]) -> tf.lookup.StaticHashTable:
+def lookup_table(values: dict[str, int]) -> tf.lookup.StaticHashTable:
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(list(values), list(values.values())), 0)

@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from apex_tf.config import DESCRIPTION, REASON, TrainConfig, WriteSettings
 from apex_tf.data.batches import Brief
-from apex_tf.data.items import Item
+from apex_tf.data.corpus import Corpus
 from apex_tf.decoding.guards import FactGuard
-from apex_tf.decoding.interface import Decoder
+from apex_tf.decoding.interface import WritingDecoder
 from apex_tf.decoding.loop import Job
 from apex_tf.layers import randomness
 from apex_tf.serving import protocol
@@ -19,12 +19,17 @@ from apex_tf.serving.protocol import Request
 
 Tensors = dict[str, tf.Tensor]
 
-_SPECS = {name: tf.TensorSpec([None], tf.as_dtype(dtype), name) for name, dtype in protocol.DTYPES.items()}
+
+def specs_of(kind: type[protocol.AnyRequest]) -> dict[str, tf.TensorSpec]:
+    return {name: tf.TensorSpec([None], tf.as_dtype(dtype), name) for name, dtype in protocol.dtypes_of(kind).items()}
+
+
+_SPECS = specs_of(Request)
 _FOR_RESEARCH = {"guards", "temperature"}
 
 
 class WriterGraph(tf.Module):
-    def __init__(self, decoder: Decoder, weights: Sequence[keras.Variable], config: TrainConfig) -> None:
+    def __init__(self, decoder: WritingDecoder, weights: Sequence[keras.Variable], config: TrainConfig) -> None:
         super().__init__()
         # The module holds the backing variables. Holding the Keras model would break loading as a bare graph.
         self.weights = [weight.value for weight in weights]
@@ -58,15 +63,18 @@ class WriterGraph(tf.Module):
             for function, inputs in names.items()
         }
 
-    def preview(self, items: Sequence[Item], free_order: bool) -> list[str]:
-        """Each item's request, then its text from the weights as they are now."""
+    def preview(self, corpus: Corpus, count: int) -> list[str]:
+        """Validation items' requests, each with its text from the weights as they are now."""
+        items, free_order = corpus.validation[:count], corpus.has_free_order
         inputs = protocol.as_inputs([Request.of(item, WriteSettings(), free_order) for item in items])
         texts = self.write(inputs)["text"].numpy()
         requests = (" | ".join(item.keywords + item.context) for item in items)
         return [line for request, text in zip(requests, texts, strict=True) for line in (request, f"→ {text.decode()}")]
 
 
-def _write(decoder: Decoder, parser: RequestParser, guard: FactGuard, config: TrainConfig, inputs: Tensors) -> Tensors:
+def _write(
+    decoder: WritingDecoder, parser: RequestParser, guard: FactGuard, config: TrainConfig, inputs: Tensors
+) -> Tensors:
     diversity, style = inputs["diversity"], inputs["style"]
     temperature = tf.where(inputs["temperature"] < 0, diversity, inputs["temperature"])
     in_range = (diversity >= 0) & (diversity <= protocol.MAX_DIVERSITY)

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from apex_tf.data.items import wording
-from apex_tf.serving.protocol import MAX_DIVERSITY, Answer, Request
+from apex_tf.serving.protocol import MAX_DIVERSITY, Answer, AnyRequest, Rewrite
 
 DEFAULT_DIVERSITY = 0.5
 _ROUNDS = 12
 _WIDENING = 0.15  # Added to the diversity in each round after the second, for the requests still short of texts.
 
-Backend = Callable[[Sequence[Request]], list[Answer]]
+Backend = Callable[[Sequence[AnyRequest]], list[Answer]]
 
 
-def distinct_answers(backend: Backend, requests: Sequence[Request], num: int) -> list[list[Answer]]:
+def distinct_answers(backend: Backend, requests: Sequence[AnyRequest], num: int) -> list[list[Answer]]:
     """Up to `num` answers for each request, or one without a text. No request's answers depend on the others."""
     found: list[dict[str, Answer]] = [{} for _ in requests]
     refusals: dict[int, Answer] = {}
@@ -33,9 +33,9 @@ def distinct_answers(backend: Backend, requests: Sequence[Request], num: int) ->
     ]
 
 
-def _drawn(request: Request, draw: int, widening: float) -> Request:
+def _drawn(request: AnyRequest, draw: int, widening: float) -> AnyRequest:
     """Draw 0 is the request itself, so a server that is sent it writes the same text."""
-    if not draw:
+    if not draw or isinstance(request, Rewrite):
         return request
     diversity = min((request.diversity or DEFAULT_DIVERSITY) + widening, MAX_DIVERSITY)
     return request._replace(diversity=diversity, seed=request.seed + (draw << 32))

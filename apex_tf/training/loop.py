@@ -1,6 +1,7 @@
 """The training loop: steps, with reports, validation and checkpoints between them. It knows no model by name."""
 
 import contextlib
+import itertools
 import logging
 import math
 import signal
@@ -9,11 +10,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import tensorflow as tf
 
-from apex_tf.data.batches import Batch, Batches
 from apex_tf.errors import UserError
+from apex_tf.models.interface import Batch
 from apex_tf.progress import progress_bar
 from apex_tf.training.checkpoints import Checkpoints
 from apex_tf.training.events import Events
@@ -25,6 +27,13 @@ _REPORT_STEPS = 20  # The host reads from the device only this often.
 _VALIDATIONS = 10  # In a run of known length, unless it is very short or very long.
 _VALIDATION_STEPS = (100, 2_000)  # The fewest and the most steps between two validations.
 _CHECKPOINT_SECONDS = 120
+_PROBE_BATCHES = 50
+
+
+class Batches(Protocol):
+    steps_per_epoch: int
+
+    def shuffled(self, seed: int, first_step: int = 0) -> Iterator[Batch]: ...
 
 
 class Loop:
@@ -58,14 +67,16 @@ class Loop:
         return max(1, round(steps / (1 + validating / self._validation_interval(round(steps)))))
 
     def _seconds_a_step(self, phase: str, batches: Iterator[Batch], probe_seconds: float) -> float:
-        def take(step: int) -> None:
-            self._stepper.compiled[phase](next(batches), tf.constant(step, tf.int64))
+        def take(batch: Batch) -> None:
+            self._stepper.compiled[phase](batch, tf.constant(0, tf.int64))
 
-        take(0)  # Compiles.
+        sample = list(itertools.islice(batches, _PROBE_BATCHES))
+        for batch in {tuple(array.shape for array in tf.nest.flatten(each)): each for each in sample}.values():
+            take(batch)  # Compiles.
         int(self._schedule.step)  # Waits for the device.
         start, taken = time.monotonic(), 0
         while taken < 3 or time.monotonic() - start < probe_seconds:
-            take(taken := taken + 1)
+            take(sample[(taken := taken + 1) % len(sample)])
         int(self._schedule.step)
         return (time.monotonic() - start) / taken
 

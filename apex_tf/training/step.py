@@ -8,9 +8,8 @@ import keras
 import tensorflow as tf
 
 from apex_tf.config import LoopSettings
-from apex_tf.data.batches import Batch
 from apex_tf.layers.randomness import derive
-from apex_tf.models.interface import Objective, Phase, Trainable
+from apex_tf.models.interface import Batch, Objective, Phase, Trainable
 from apex_tf.training.allocator import keep_freed_memory
 from apex_tf.training.kl_weight import KLWeight
 from apex_tf.training.schedule import Schedule
@@ -57,7 +56,9 @@ class Stepper:
             self.compiled[name](batch, tf.constant(step, tf.int64))
 
     def due(self, step: int, stage: float) -> tuple[str, ...]:
-        return tuple(phase.name for phase in self._phases if stage >= phase.begins and step % phase.every == 0)
+        return tuple(
+            phase.name for phase in self._phases if phase.begins <= stage < phase.ends and not step % phase.every
+        )
 
     def begun(self, stage: float) -> int:
         return sum(stage >= phase.begins for phase in self._phases)
@@ -79,9 +80,9 @@ class Stepper:
                 loss = losses.loss
                 self._readings[phase.name].assign_add(tf.stack([losses.reading, 1.0]))
             else:
-                reconstruction, kl = losses.reconstruction / losses.texts, losses.kl / losses.texts
+                reconstruction, kl, _, other = (each / tf.maximum(losses.texts, 1) for each in losses)
                 weight = self.rule(tf.stop_gradient(kl), self.schedule.progress())
-                loss = reconstruction + weight * kl
+                loss = reconstruction + weight * kl + other
                 self._sums.assign_add(tf.stack([reconstruction, kl, weight, 1.0]))
             loss = optimizer.scale_loss(loss)
         gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, variables)]
@@ -100,12 +101,14 @@ class Validator:
     """A model's mean losses on held-out texts, with the same noise every time."""
 
     def __init__(self, model: Trainable) -> None:
-        self._losses = tf.function(lambda batch, seed: tf.stack(model.validation_losses(batch, seed)), autograph=False)
+        self._losses = tf.function(
+            lambda batch, seed: tf.stack(model.validation_losses(batch, seed)[:3]), autograph=False
+        )
 
     def __call__(self, batches: Iterable[Batch]) -> Means:
         sums = sum(self._losses(batch, tf.constant(index)) for index, batch in enumerate(batches))
         reconstruction, kl, texts = map(float, tf.unstack(sums))
-        return Means(reconstruction / texts, kl / texts)
+        return Means(reconstruction / max(texts, 1), kl / max(texts, 1))
 
 
 def _optimizer(phase: Phase, settings: LoopSettings, loss_scaling: bool) -> keras.Optimizer:

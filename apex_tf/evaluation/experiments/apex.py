@@ -4,21 +4,19 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from apex_tf.errors import UserError
+from apex_tf.config import TrainConfig
 from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments import figures, tables
 from apex_tf.evaluation.experiments.results import Results, Seeds, gather
 from apex_tf.evaluation.experiments.runs import plan
-from apex_tf.evaluation.experiments.settings import ReproduceSettings
+from apex_tf.evaluation.experiments.settings import ApexSettings
 from apex_tf.evaluation.experiments.systems import BENCHMARKS, KL_SYSTEMS, SYSTEMS, System
-from apex_tf.evaluation.experiments.workers import measure_all
-from apex_tf.machine import cores
 
 _PAPER_SEEDS = 5
 
 
-def kl(settings: ReproduceSettings) -> list[Path]:
-    results, out = _results(settings, KL_SYSTEMS, settings.seeds or 1), Path(settings.out)
+def kl(settings: ApexSettings) -> list[Path]:
+    results, out = _results(settings, KL_SYSTEMS, 1), Path(settings.out)
     figures.draw_kl(results, out / "kl.png")
     return [
         _markdown(out / "kl.md", "Figure 3\n\n![The KL and its weight](kl.png)", results, tables.final_kl),
@@ -27,8 +25,8 @@ def kl(settings: ReproduceSettings) -> list[Path]:
     ]
 
 
-def table1(settings: ReproduceSettings) -> list[Path]:
-    results, out = _results(settings, SYSTEMS, settings.seeds or _PAPER_SEEDS), Path(settings.out)
+def table1(settings: ApexSettings) -> list[Path]:
+    results, out = _results(settings, SYSTEMS, _PAPER_SEEDS), Path(settings.out)
     figures.draw_trade_off(results, out / "table1.png")
     picture = "![Diversity against accuracy](table1.png)\n\nThe dotted lines sample tokens too, at rising --diversity."
     return [
@@ -39,13 +37,13 @@ def table1(settings: ReproduceSettings) -> list[Path]:
     ]
 
 
-def _results(settings: ReproduceSettings, systems: Sequence[System], seeds: int) -> Results:
-    names = [system.name for system in systems]
-    if others := [name for name in settings.systems if name not in names]:
-        raise UserError(f"This experiment has no {others[0]}. Its --systems are: {', '.join(names)}.")
-    runs = plan(settings, [system for system in systems if system.name in (settings.systems or names)], seeds)
-    measure_all(runs, settings.workers or (len(cores()) if settings.scale == "cpu" else 1))
-    return gather(runs)
+def _results(settings: ApexSettings, systems: Sequence[System], seeds: int) -> Results:
+    corpora = Path(settings.corpora)
+
+    def prepare(system: System, corpus: str) -> tuple[TrainConfig, Path]:
+        return system.config(BENCHMARKS[corpus], settings.scale, corpora), corpora / BENCHMARKS[corpus].scored
+
+    return gather(plan(settings, settings.corpus, systems, seeds, prepare), settings)
 
 
 def _both_tables(systems: Sequence[Seeds]) -> str:

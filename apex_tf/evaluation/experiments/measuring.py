@@ -1,15 +1,13 @@
 """Trains a run and measures it, in a worker process."""
 
 import dataclasses
-import json
 import random
 
 from apex_tf import runner
 from apex_tf.config import ColumnSettings, DataSettings, WriteSettings
 from apex_tf.data.items import Item
-from apex_tf.data.tables.formats import whole_or_nothing
 from apex_tf.evaluation import Report
-from apex_tf.evaluation.experiments.runs import RESULT, Run
+from apex_tf.evaluation.experiments.runs import Run
 from apex_tf.evaluation.experiments.systems import SWEPT
 from apex_tf.evaluation.metrics import text_scores
 from apex_tf.evaluation.report import Examination
@@ -37,7 +35,6 @@ def measure(run: Run) -> None:
     ordered = exam.write_in_order(requests, settings)
     swept = (WriteSettings(diversity=each, seed=config.seed) for each in _SWEEP if run.system.name in SWEPT)
     result = {
-        "identity": run.identity(),
         "scores": exam.scores(results),
         "ordered": text_scores([each.text for each in ordered], [[request.text] for request in requests]),
         "order_accuracy": exam.order_accuracy(requests, ordered),
@@ -45,9 +42,7 @@ def measure(run: Run) -> None:
         "cases": _cases(exam, settings),
         **_from_logs(folder, run.system.has_latent),
     }
-    (run.folder / "outputs.txt").write_text("".join(f"{each.text}\n" for each in results), encoding="utf-8")
-    with whole_or_nothing(run.folder / RESULT) as path:
-        path.write_text(json.dumps(result, ensure_ascii=False), encoding="utf-8")
+    run.save(result, [each.text for each in results])
 
 
 def _cases(exam: Examination, settings: WriteSettings) -> list[Report]:

@@ -8,7 +8,10 @@ import numpy as np
 
 from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments.runs import Run
+from apex_tf.evaluation.experiments.settings import ReproduceSettings
 from apex_tf.evaluation.experiments.systems import System
+from apex_tf.evaluation.experiments.workers import measure_all
+from apex_tf.machine import cores
 
 
 class Spread(NamedTuple):
@@ -47,7 +50,9 @@ class Seeds(NamedTuple):
 Results = dict[str, list[Seeds]]  # By corpus.
 
 
-def gather(runs: Sequence[Run]) -> Results:
+def gather(runs: Sequence[Run], settings: ReproduceSettings) -> Results:
+    """Measures the runs that have no result yet."""
+    measure_all(runs, settings.workers or (len(cores()) if settings.scale == "cpu" else 1))
     grouped: dict[str, dict[str, Seeds]] = {}
     for run in runs:
         result = run.result()

@@ -2,17 +2,22 @@
 
 import functools
 import hashlib
+import itertools
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from apex_tf.config import TrainConfig
+from apex_tf.data.tables.formats import whole_or_nothing
+from apex_tf.errors import UserError
 from apex_tf.evaluation import Report
 from apex_tf.evaluation.experiments.settings import ReproduceSettings
-from apex_tf.evaluation.experiments.systems import BENCHMARKS, System
+from apex_tf.evaluation.experiments.systems import System
 
 RESULT = "result.json"
+
+Prepare = Callable[[System, str], tuple[TrainConfig, Path]]  # For a corpus: the training, and the file to score on.
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"{self.system.title} on {BENCHMARKS[self.corpus].title}, seed {self.config.seed}"
+        return f"{self.system.title} on {self.corpus}, seed {self.config.seed}"
 
     @property
     def folder(self) -> Path:
@@ -35,6 +40,11 @@ class Run:
         flags = self.config.as_flags()
         return flags | {"data": _digest(Path(self.config.data)), "model_dir": "", "scored": _digest(self.scored)}
 
+    def save(self, result: Report, outputs: Sequence[str]) -> None:
+        (self.folder / "outputs.txt").write_text("".join(f"{text}\n" for text in outputs), encoding="utf-8")
+        with whole_or_nothing(self.folder / RESULT) as path:
+            path.write_text(json.dumps({"identity": self.identity(), **result}, ensure_ascii=False), encoding="utf-8")
+
     def result(self) -> Report | None:
         if not (self.folder / RESULT).is_file():
             return None
@@ -42,18 +52,19 @@ class Run:
         return result if result["identity"] == self.identity() else None
 
 
-def plan(settings: ReproduceSettings, systems: Sequence[System], seeds: int) -> list[Run]:
+def plan(
+    settings: ReproduceSettings, corpora: Sequence[str], systems: Sequence[System], seeds: int, prepare: Prepare
+) -> list[Run]:
     """Seed by seed, so that an unfinished experiment can be read with a lower --seeds."""
-    corpora, runs = Path(settings.corpora), []
-    steps = {"train_steps": settings.train_steps} if settings.train_steps else {}
-    for seed in range(seeds):
-        for corpus in dict.fromkeys(settings.corpus):
-            for system in systems:
-                folder = Path(settings.out) / "runs" / corpus / f"{system.name}-seed{seed}"
-                config = system.config(
-                    BENCHMARKS[corpus], settings.scale, corpora, model_dir=folder, seed=seed, **steps
-                )
-                runs.append(Run(corpus, system, config, corpora / BENCHMARKS[corpus].scored))
+    names, runs = [system.name for system in systems], []
+    if others := [name for name in settings.systems if name not in names]:
+        raise UserError(f"This experiment has no {others[0]}. Its --systems are: {', '.join(names)}.")
+    for seed, corpus, system in itertools.product(range(settings.seeds or seeds), dict.fromkeys(corpora), systems):
+        if system.name in (settings.systems or names):
+            config, scored = prepare(system, corpus)
+            folder = Path(settings.out) / "runs" / corpus / f"{system.name}-seed{seed}"
+            steps = settings.train_steps or config.train_steps
+            runs.append(Run(corpus, system, replace(config, model_dir=folder, seed=seed, train_steps=steps), scored))
     return runs
 
 

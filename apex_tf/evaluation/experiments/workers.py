@@ -1,6 +1,7 @@
 """Measures runs side by side, each in a process with its own share of the cores."""
 
 import collections
+import importlib
 import logging
 import multiprocessing
 import os
@@ -86,8 +87,7 @@ def _measure(run: Run) -> None:
     """Ctrl-C reaches a worker only here, where training saves first and the parent hears of it."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        from apex_tf.evaluation.experiments.measuring import measure
-
-        measure(run)
+        package = "rewriting" if run.config.rewrites else "experiments"
+        importlib.import_module(f"apex_tf.evaluation.{package}.measuring").measure(run)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -13,20 +13,20 @@ from apex_tf.evaluation import Report
 from apex_tf.evaluation.markdown import plain, table
 from apex_tf.evaluation.study.returned import Entry, read_key, read_sheets
 from apex_tf.evaluation.study.settings import ScoreSettings
-from apex_tf.evaluation.study.sheets import CRITERIA
 
 AVERAGE = "average"
 
 
 def score_sheets(settings: ScoreSettings) -> Report:
-    key = read_key(Path(settings.key))
-    sheets = read_sheets(settings, key)
-    by_text = {criterion: _means([sheet[criterion] for sheet in sheets]) for criterion in CRITERIA}
-    by_text[AVERAGE] = {
-        entry: fmean(by_text[criterion][entry] for criterion in CRITERIA)
-        for entry in key.values()
-        if all(entry in by_text[criterion] for criterion in CRITERIA)
-    }
+    key, rubric = read_key(Path(settings.key))
+    sheets, criteria = read_sheets(settings, key, rubric), list(rubric.grades)
+    by_text = {criterion: _means([sheet[criterion] for sheet in sheets]) for criterion in criteria}
+    if len(set(rubric.grades.values())) == 1:  # Grades on different scales have no average.
+        by_text[AVERAGE] = {
+            entry: fmean(by_text[criterion][entry] for criterion in criteria)
+            for entry in key.values()
+            if all(entry in by_text[criterion] for criterion in criteria)
+        }
     systems = list(dict.fromkeys(entry.system for entry in key.values()))
     by_item = {
         name: {system: {e.item: mean for e, mean in means.items() if e.system == system} for system in systems}
@@ -38,7 +38,7 @@ def score_sheets(settings: ScoreSettings) -> Report:
             system: {name: fmean(each[system].values()) if each[system] else None for name, each in by_item.items()}
             for system in systems
         },
-        "kendall_tau": {criterion: _agreement([sheet[criterion] for sheet in sheets]) for criterion in CRITERIA},
+        "kendall_tau": {criterion: _agreement([sheet[criterion] for sheet in sheets]) for criterion in criteria},
         "t_tests": [test for name, each in by_item.items() for test in _t_tests(name, each)],
     }
 
@@ -56,7 +56,7 @@ def describe(report: Report) -> str:
     ]
     return "\n\n".join(
         [
-            table(["system", *CRITERIA, AVERAGE], means),
+            table(["system", *next(iter(report["means"].values()))], means),
             f"Graders: {report['graders']}. Kendall's tau-b, the mean over their pairs: {taus}.",
             table(["criterion", "systems", "items", "difference", "t", "p", "p, Holm"], tests),
         ][: 3 if tests else 2]

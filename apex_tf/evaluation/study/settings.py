@@ -3,15 +3,15 @@
 import os
 from dataclasses import dataclass
 
-from apex_tf.config import FORMATS, MAX_SEED, ColumnSettings
+from apex_tf.config import FORMATS, MAX_SEED, ChoiceSettings, ColumnSettings
 from apex_tf.data.tables.base import column_key
 from apex_tf.errors import UserError
 from apex_tf.settings import Settings, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class SheetSettings(ColumnSettings):
-    data: str | os.PathLike[str] = setting("", f"The inputs and their references: {FORMATS}.")
+class SheetSettings(ChoiceSettings, ColumnSettings):
+    data: str | os.PathLike[str] = setting("", f"The inputs, with references or labels: {FORMATS}.")
     outputs: tuple[str, ...] = setting((), "Each system's outputs, as NAME=FILE, with commas between.")
     out: str | os.PathLike[str] = setting("", "A new folder, for the sheets and the key.")
     items: int = setting(200, "Inputs to draw. Every system's text for each is graded.", low=1)

@@ -1,68 +1,78 @@
-"""Blind grading sheets (the paper's section 4.7), and the key that says which system wrote what."""
+"""Blind grading sheets for descriptions or for rewrites, and the key that says which system wrote what."""
 
-import csv
 import logging
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from apex_tf.data.items import Item
-from apex_tf.data.tables.delimited import inert
+from apex_tf.data.sentences.attributes import Attributes
+from apex_tf.data.sentences.reading import read_labelled
+from apex_tf.data.tables.delimited import inert, line_of
 from apex_tf.errors import UserError
 from apex_tf.evaluation.outputs import by_input, read_outputs, read_references
+from apex_tf.evaluation.rewriting.sources import cases_of, read_rewrites
+from apex_tf.evaluation.study.rubrics import RUBRICS
 from apex_tf.evaluation.study.settings import SheetSettings
 
 log = logging.getLogger(__name__)
 
 INSTRUCTIONS = "instructions.txt"
-CRITERIA = ("fluency", "relevance")
-GRADES = (0, 1, 2)
-ID, SYSTEM, ITEM, TEXT = "id", "system", "item", "text"
+ID, SYSTEM, ITEM, TEXT, RUBRIC = "id", "system", "item", "text", "rubric"
 
-_INSTRUCTIONS = """\
-Each row of your sheet has a product's keywords, a reference text, and a text to grade. Grade that text twice.
 
-fluency    2: it reads as a person's writing.  1: it is clumsy, but clear.  0: it is not.
-relevance  2: it is true to the keywords.  1: it leaves some out, or adds to them.  0: it is not.
-
-The reference shows one good answer; a text need not resemble it. Work alone, and leave the id column as it is.
-"""
+class _Input(NamedTuple):
+    shown: tuple[str, str]
+    texts: dict[str, str]  # By system.
 
 
 def make_sheets(settings: SheetSettings) -> list[Path]:
-    out = Path(settings.out)
+    out, files = Path(settings.out), _named(settings.outputs)
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise UserError(f"{out} is not an empty folder, and may hold a study's key or grades. Give --out a new one.")
-    data = read_references(Path(settings.data), settings)
-    references = by_input(data.items)
-    outputs = {name: read_outputs(path, data, settings) for name, path in _named(settings.outputs).items()}
-    shared = [request for request in references if all(request in texts for texts in outputs.values())]
+    kind, read = (
+        ("rewrites", _rewrites) if settings.attribute_columns or settings.set else ("descriptions", _descriptions)
+    )
+    rubric, shared = RUBRICS[kind], [each for each in read(settings, files) if all(each.texts.values())]
     if not shared:
         raise UserError("There is no input for which every system has a text.")
 
     drawn = random.Random(settings.seed).sample(shared, min(settings.items, len(shared)))
-    entries = [(number, request, name) for number, request in enumerate(drawn, 1) for name in outputs]
+    entries = [(number, each.shown, *system) for number, each in enumerate(drawn, 1) for system in each.texts.items()]
     # The texts go into the seed, so another study's sheets do not fit this key. The letter keeps an id from being
     # taken for a number or a date.
-    rng = random.Random(ascii((settings.seed, [(name, outputs[name][request][0]) for _, request, name in entries])))
-    ids = [f"t{number}" for number in rng.sample(range(10**8, 10**9), len(entries))]
-    rows = [
-        [code, _shown(request), references[request][0], outputs[name][request][0], *[""] * len(CRITERIA)]
-        for code, (_, request, name) in zip(ids, entries, strict=True)
-    ]
+    rng = random.Random(ascii((settings.seed, [(name, text) for *_, name, text in entries])))
+    coded = dict(zip((f"t{n}" for n in rng.sample(range(10**8, 10**9), len(entries))), entries, strict=True))
+    rows = [[code, *shown, text, *[""] * len(rubric.grades)] for code, (_, shown, _, text) in coded.items()]
+    size = len(files) if rubric.is_side_by_side else 1
+    groups = [rows[start : start + size] for start in range(0, len(rows), size)]
 
     (out / "sheets").mkdir(parents=True)
     for grader in range(1, settings.graders + 1):
-        header = [ID, "keywords", "reference", TEXT, *CRITERIA]
-        _save(out / "sheets" / f"grader_{grader}.csv", header, rng.sample(rows, len(rows)))
-    (out / "sheets" / INSTRUCTIONS).write_text(_INSTRUCTIONS)
-    key = (
-        [code, name, str(number), outputs[name][request][0]]
-        for code, (number, request, name) in zip(ids, entries, strict=True)
-    )
-    _save(out / "key.csv", [ID, SYSTEM, ITEM, TEXT], key)
-    log.info("%d sheets, each with the texts of %s for %d inputs.", settings.graders, ", ".join(outputs), len(drawn))
+        shuffled = (row for group in rng.sample(groups, len(groups)) for row in rng.sample(group, size))
+        _save(out / "sheets" / f"grader_{grader}.csv", [ID, *rubric.shown, TEXT, *rubric.grades], shuffled)
+    (out / "sheets" / INSTRUCTIONS).write_text(rubric.instructions)
+    key = ([code, name, str(number), text, kind] for code, (number, _, name, text) in coded.items())
+    _save(out / "key.csv", [ID, SYSTEM, ITEM, TEXT, RUBRIC], key)
+    log.info("%d sheets, each with the texts of %s for %d inputs.", settings.graders, ", ".join(files), len(drawn))
     return [out / "sheets", out / "key.csv"]
+
+
+def _descriptions(settings: SheetSettings, files: Mapping[str, Path]) -> Iterator[_Input]:
+    data = read_references(Path(settings.data), settings)
+    outputs = {name: read_outputs(path, data, settings) for name, path in files.items()}
+    for request, references in by_input(data.items).items():
+        texts = {name: own.get(request, [""])[0] for name, own in outputs.items()}
+        yield _Input((" | ".join(request.keywords + request.context), references[0]), texts)
+
+
+def _rewrites(settings: SheetSettings, files: Mapping[str, Path]) -> Iterator[_Input]:
+    data = read_labelled(Path(settings.data), settings.text_column, settings.attribute_columns)
+    attributes = Attributes.named(data.attributes, [row.values for row in data.rows], settings.set)
+    cases = cases_of(data, attributes, settings.set)
+    outputs = {name: read_rewrites(path, data, cases, settings.text_column) for name, path in files.items()}
+    for number, case in enumerate(cases):
+        yield _Input((case.text, attributes.spelled(case.wanted)), {name: own[number] for name, own in outputs.items()})
 
 
 def _named(entries: Sequence[str]) -> dict[str, Path]:
@@ -73,10 +83,6 @@ def _named(entries: Sequence[str]) -> dict[str, Path]:
     return {name: Path(path).expanduser() for name, path in pairs}
 
 
-def _shown(request: Item) -> str:
-    return " | ".join(request.keywords + request.context)
-
-
 def _save(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([header, *(map(inert, row) for row in rows)])
+        file.writelines(line_of(list(map(inert, row)), ",") for row in (header, *rows))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from apex_tf.data.layouts import Layout
 from apex_tf.data.shop.markup import as_html
 from apex_tf.data.shop.platforms import MERCHANT, Platform
 from apex_tf.data.tables.base import Generated, Row, cell_text, column_key
@@ -23,9 +24,9 @@ log = logging.getLogger(__name__)
 class ImportFile:
     """`out.csv` gets `out.import.csv`, then `out.import-2.csv` and so on where the platform limits a file's size."""
 
-    def __init__(self, placing: Placing, platform: Platform, output: Path) -> None:
+    def __init__(self, layout: Layout, placing: Placing, platform: Platform, output: Path) -> None:
         self._placing, self._platform, self._output = placing, platform, output
-        self._table = table = placing.layout.table
+        self._layout, self._table = layout, (table := layout.table)
         self._identity = {name: index for name in platform.identity if (index := table.find([name])) is not None}
         self._suffix = ".csv" if platform is not MERCHANT else ".xml" if output.suffix.lower() == ".xml" else ".tsv"
         self._column, self._is_html = STRUCTURED if platform is MERCHANT else platform.text, platform.html
@@ -72,7 +73,7 @@ class ImportFile:
         """The handles of rows that are cut off from their products."""
         if self._platform.import_rows != "variants":
             return set()
-        return {self._handle(rows[0]) for rows, product, _ in self._placing.layout.records() if product is None}
+        return {self._handle(rows[0]) for rows, product, _ in self._layout.records() if product is None}
 
     def _handle(self, row: Row) -> str:
         return cell_text(row.cells[self._identity[self._platform.group]]).strip().strip('"')

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from apex_tf.config import OutputSettings
-from apex_tf.data.layouts import Layout
+from apex_tf.data.shop.columns import Columns
 from apex_tf.data.shop.markup import as_html, is_blank
 from apex_tf.data.shop.platforms import MERCHANT, Platform
-from apex_tf.data.tables.base import Changes, Generated, Row, cell_text, column_key
+from apex_tf.data.tables.base import Changes, Generated, Row, Table, cell_text, column_key
 from apex_tf.errors import UserError
 from apex_tf.serving.bulk.journal import Outcome
 
@@ -19,7 +19,9 @@ STRUCTURED = "structured_description"
 
 @dataclass(frozen=True)
 class Placing:
-    layout: Layout
+    table: Table
+    platform: Platform | None
+    num: int  # Texts a product.
     columns: list[str]  # The output's.
     first: int  # The index of `generated`. The further texts, the status and the request follow, and end the row.
     target: int | None  # That of --output_column.
@@ -28,13 +30,14 @@ class Placing:
     overwrite: bool
 
     @classmethod
-    def plan(cls, layout: Layout, num: int, settings: OutputSettings) -> Self:
-        table, name = layout.table, settings.output_column
+    def plan(cls, table: Table, shop: Columns | None, num: int, settings: OutputSettings, escapes: bool = True) -> Self:
+        """`shop` has a catalogue's columns. With `escapes`, a text becomes HTML in a column that holds HTML."""
+        name = settings.output_column
         added = ["generated", *(f"generated_{n}" for n in range(2, num + 1)), "generated_status", "generated_request"]
         if taken := [column for column in [*table.columns, name] if column_key(column) in map(column_key, added)]:
             where = "--output_column names" if taken[0] == name else f"{table.path} already has"
             raise UserError(f"{where} the column {taken[0]}, which the output adds. Rename or remove it.")
-        platform = layout.columns.platform if layout.columns else None
+        platform = shop.platform if shop else None
         if settings.overwrite and not (name or platform):
             raise UserError("--overwrite needs --output_column, to say what to replace.")
         occupied = [table.find([name])]
@@ -45,24 +48,20 @@ class Placing:
         new = [name] if name and index is None else []
         if new and name != STRUCTURED and (close := difflib.get_close_matches(name, table.columns, 1, cutoff=0.88)):
             raise UserError(f"{table.path} has no column {name}. Did you mean --output_column={close[0]!r}?")
-        is_html = "html" in name.lower() or bool(
-            layout.columns and index is not None and layout.columns.holds_html(table, index)
-        )
+        is_html = "html" in name.lower() or bool(shop and index is not None and shop.holds_html(table, index))
         columns = [*table.columns, *new, *added]
         target = len(table.columns) if new else index
         return cls(
-            layout,
+            table,
+            platform,
+            num,
             columns,
             len(columns) - len(added),
             target,
             [i for i in occupied if i is not None],
-            is_html,
+            is_html and escapes,
             settings.overwrite,
         )
-
-    @property
-    def platform(self) -> Platform | None:
-        return self.layout.columns.platform if self.layout.columns else None
 
     def has_room(self, row: Row, columns: Sequence[int]) -> bool:
         return self.overwrite or all(is_blank(cell_text(row.cells[index])) for index in columns)

@@ -8,25 +8,26 @@ from typing import Any, NamedTuple, Self
 from apex_tf.config import DESCRIPTION, MAX_SEED, REASON, WriteSettings
 from apex_tf.data.claims.lexicon import plain
 from apex_tf.data.items import Item, as_keywords
+from apex_tf.data.layouts import Layout
 from apex_tf.data.shop.habits import Habits, as_reason
 from apex_tf.folder import ModelFolder
 from apex_tf.serving.bulk.journal import Outcome
 from apex_tf.serving.bulk.placing import VARIANT, Placing
-from apex_tf.serving.protocol import ERROR, Request, both_checks
-from apex_tf.serving.writer import Result
+from apex_tf.serving.caller import Result
+from apex_tf.serving.protocol import ERROR, AnyRequest, Request, both_checks
 
 FILLED = "skipped: the output column is not empty"
 NAMELESS = "no title, and no other cell that gives a keyword"
 CONTRADICTED = "check: the title overruled a column"
 SAMPLES = 9  # Seeds that each product has to itself.
 
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
+as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Task(NamedTuple):
     line: int
     rows: int
-    request: Request | Result  # A result where there is nothing to write.
+    request: AnyRequest | Result  # A result where there is nothing to write.
     spelled: str = ""  # The request as the arguments of `Writer.write`, which are the flags of `apex-tf write` too.
     contradiction: str = ""
 
@@ -37,7 +38,7 @@ class Task(NamedTuple):
             "seed": (self.request.seed + self.line * SAMPLES + number) % MAX_SEED,
         }
         request = self.request._replace(**options)
-        return self._replace(request=request, spelled=_as_json(json.loads(self.spelled) | options))
+        return self._replace(request=request, spelled=as_json(json.loads(self.spelled) | options))
 
     def outcome(self, result: Result) -> Outcome:
         status = result.status
@@ -46,8 +47,10 @@ class Task(NamedTuple):
         return Outcome(self.rows, result.texts, status, self.spelled)
 
 
-def read_tasks(folder: ModelFolder, placing: Placing, settings: WriteSettings, skipped: int) -> Iterator[Task]:
-    layout, labels, habits = placing.layout, folder.labels(), folder.habits() or Habits()
+def read_tasks(
+    folder: ModelFolder, layout: Layout, placing: Placing, settings: WriteSettings, skipped: int
+) -> Iterator[Task]:
+    labels, habits = folder.labels(), folder.habits() or Habits()
     avoid = as_keywords(settings.avoid)
     unwanted = list(filter(None, map(plain, avoid)))
     style = settings.style * (settings.style != DESCRIPTION)
@@ -58,7 +61,7 @@ def read_tasks(folder: ModelFolder, placing: Placing, settings: WriteSettings, s
 
     def spelled(item: Item, request: Request) -> str:
         order = {"order": "free"} if request.free_order else {}
-        return _as_json({"keywords": item.keywords, "context": item.context, **order, **options})
+        return as_json({"keywords": item.keywords, "context": item.context, **order, **options})
 
     for rows, content, problem in itertools.islice(layout.records(), skipped, None):
         line = rows[0].line

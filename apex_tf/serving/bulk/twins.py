@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from apex_tf.serving.bulk.journal import Journal
 from apex_tf.serving.bulk.tasks import SAMPLES, Task
+from apex_tf.serving.caller import Result
 from apex_tf.serving.protocol import OK, Request, both_checks
-from apex_tf.serving.writer import Result, Writer
+from apex_tf.serving.writer import Writer
 
 TWIN = "check: another product has the same text"
 _MOST_FAILURES = 2  # After which a text's other wordings count as used up.

@@ -1,9 +1,10 @@
-"""The playground: its files, and the one call behind it, which gives the texts of `apex-tf write`."""
+"""The playground: its files, and the calls behind it, which give the texts of `apex-tf write` and `rewrite`."""
 
 import asyncio
 import dataclasses
+import difflib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 
 from aiohttp import web
@@ -12,28 +13,39 @@ from tensorflow_serving.apis.model_pb2 import ModelSpec
 from apex_tf.config import WriteSettings
 from apex_tf.data.alignment import find_mentions
 from apex_tf.data.items import Item, value_of
+from apex_tf.data.sentences.splitting import split_words
+from apex_tf.data.sentences.words import key_of
 from apex_tf.errors import UserError
 from apex_tf.serving.answers import SIGNATURE, as_answers
-from apex_tf.serving.protocol import Answer, Request, as_inputs
+from apex_tf.serving.protocol import Answer, AnyRequest, Rewrite, as_inputs
 from apex_tf.serving.server.bodies import posted
 from apex_tf.serving.server.refusal import invalid
 from apex_tf.serving.server.rest_json import Json
 from apex_tf.serving.server.service import Call, Service
-from apex_tf.serving.writer import Result, Writer, refusal
+from apex_tf.serving.variants import Backend
+from apex_tf.serving.writer import Writer, refusal
 
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/playground/page.css": ("page.css", "text/css"),
-    "/playground/page.js": ("page.js", "text/javascript"),
-    "/playground/keywords.js": ("keywords.js", "text/javascript"),
-    "/playground/icon.svg": ("icon.svg", "image/svg+xml"),
-}
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_FILES = ("page.css", "icon.svg", "asking.js", "keywords.js", "page.js", "rewrite.js")
 _OPTIONS = {field.name for field in dataclasses.fields(WriteSettings)}
 
 
 def playground_routes(service: Service) -> list[web.RouteDef]:
-    files = [web.get(path, functools.partial(_file, *file)) for path, file in _FILES.items()]
-    return [*files, web.post("/playground/write", functools.partial(_write, service))]
+    folder, routes = service.versions.folder, [web.get(f"/playground/{n}", functools.partial(_file, n)) for n in _FILES]
+    if not folder.config().rewrites:
+        page = web.get("/", functools.partial(_file, "index.html"))
+        return [*routes, page, web.post("/playground/write", functools.partial(_answer, service, _write))]
+    attributes = list(folder.attributes().values.items())
+
+    async def known(_: web.Request) -> web.Response:
+        return web.json_response(attributes)
+
+    return [
+        *routes,
+        web.get("/", functools.partial(_file, "rewrite.html")),
+        web.get("/playground/attributes", known),
+        web.post("/playground/rewrite", functools.partial(_answer, service, _rewrite)),
+    ]
 
 
 def highlighted(text: str, keywords: Sequence[str]) -> list[Json]:
@@ -47,32 +59,55 @@ def highlighted(text: str, keywords: Sequence[str]) -> list[Json]:
     return [part for part in (*parts, {"text": text[position:], "keyword": None}) if part["text"]]
 
 
-async def _file(name: str, content_type: str, _: web.Request) -> web.Response:
+def changes(text: str, source: str) -> list[Json]:
+    """A rewrite in parts, each marked if its source lacks it."""
+    before, after = (split_words(each) for each in (source, text))
+    matcher = difflib.SequenceMatcher(None, list(map(key_of, before)), list(map(key_of, after)))
+    parts: list[Json] = []
+    for kind, _, _, start, end in matcher.get_opcodes():
+        part = "".join(after[start:end])
+        space = len(part) - len(part.lstrip())
+        parts += [{"text": part[:space], "is_new": False}, {"text": part[space:], "is_new": kind != "equal"}]
+    return [part for part in parts if part["text"]]
+
+
+async def _file(name: str, _: web.Request) -> web.Response:
     body = (resources.files(__package__) / "page" / name).read_bytes()
-    return web.Response(body=body, content_type=content_type, charset="utf-8")
+    return web.Response(body=body, content_type=_TYPES[name.partition(".")[2]], charset="utf-8")
 
 
-async def _write(service: Service, request: web.Request) -> web.Response:
+def _write(backend: Backend, document: Json) -> Json:
+    item = Item(document.get("keywords", ()), document.get("context", ()))
+    if problem := item.problem():
+        raise refusal(problem)
+    [result] = Writer(backend, 1).write_many([item], **{name: document[name] for name in _OPTIONS & document.keys()})
+    return {"texts": [highlighted(text, item.keywords) for text in result.texts], "status": result.status}
+
+
+def _rewrite(backend: Backend, document: Json) -> Json:
+    request = Rewrite(document.get("text", ""), document.get("set", ""))
+    if not all(isinstance(field, str) for field in request):
+        raise UserError("text and set must be strings.")
+    [answer] = backend([request])
+    return {"texts": [changes(answer.text, request.text)] if answer.text else [], "status": answer.status}
+
+
+async def _answer(service: Service, job: Callable[[Backend, Json], Json], request: web.Request) -> web.Response:
     with service.metrics.request("playground"):
         async with posted(request, service.settings) as document:
             call = service.call(ModelSpec(name=service.settings.model_name, signature_name=SIGNATURE))
             try:
-                item = Item(document.get("keywords", ()), document.get("context", ()))
-                if problem := item.problem():
-                    raise refusal(problem)
-                result = await _result(call, item, {name: document[name] for name in _OPTIONS & document.keys()})
+                answer = await asyncio.to_thread(job, _backend(call), document)
             except UserError as error:
                 raise invalid(str(error)) from None
-    texts = [highlighted(text, item.keywords) for text in result.texts]
-    model = f"{service.settings.model_name}, version {call.version.number}"
-    return web.json_response({"texts": texts, "status": result.status, "model": model})
+    return web.json_response(answer | {"model": f"{service.settings.model_name}, version {call.version.number}"})
 
 
-async def _result(call: Call, item: Item, options: Json) -> Result:
-    """`Writer` blocks, so it runs in a thread and hands each round of its requests back to the queue."""
+def _backend(call: Call) -> Backend:
+    """For a job that blocks, and so runs in a thread: it hands each round of its requests back to the queue."""
     loop, handler = asyncio.get_running_loop(), asyncio.current_task()
 
-    async def answers(requests: Sequence[Request]) -> list[Answer]:
+    async def answers(requests: Sequence[AnyRequest]) -> list[Answer]:
         if handler and handler.done():  # The page has moved on.
             raise asyncio.CancelledError
         inputs = as_inputs(requests)
@@ -80,6 +115,4 @@ async def _result(call: Call, item: Item, options: Json) -> Result:
         call.check_lengths({"rows": len(requests)})
         return as_answers(await call.run(inputs))
 
-    writer = Writer(lambda requests: asyncio.run_coroutine_threadsafe(answers(requests), loop).result(), 1)
-    [result] = await asyncio.to_thread(lambda: list(writer.write_many([item], **options)))
-    return result
+    return lambda requests: asyncio.run_coroutine_threadsafe(answers(requests), loop).result()

@@ -36,7 +36,7 @@ class Versions:
     current: Version
 
     def __init__(self, folder: ModelFolder, load: Callable[[Path], Model], metrics: Metrics) -> None:
-        self._folder, self._load, self._metrics = folder, load, metrics
+        self.folder, self._load, self._metrics = folder, load, metrics
         self._tried: dict[int, object] = {}  # The state of each version's files when it was last loaded.
         self.errors: dict[int, str] = {}  # Every version tried, with why it failed or "". Replaced, never changed.
         for number in reversed(folder.versions()):
@@ -46,7 +46,7 @@ class Versions:
 
     def refresh(self) -> None:
         """A broken version is tried again once its files change, since it may have been caught half copied."""
-        for number in reversed(self._folder.versions()):
+        for number in reversed(self.folder.versions()):
             changed = self._tried.get(number) != self._files(number)
             if number == self.current.number:
                 if changed:
@@ -57,7 +57,7 @@ class Versions:
 
     def _switch_to(self, number: int) -> bool:
         self._tried[number] = self._files(number)
-        export = self._folder.exports / str(number)
+        export = self.folder.exports / str(number)
         gc.collect()  # A graph is full of cycles, so earlier versions go only now.
         try:
             self.current = _warmed_up(number, self._load(export))
@@ -74,7 +74,7 @@ class Versions:
 
     def _files(self, number: int) -> object:
         try:
-            stats = {path: path.stat() for path in (self._folder.exports / str(number)).rglob("*")}
+            stats = {path: path.stat() for path in (self.folder.exports / str(number)).rglob("*")}
         except OSError:
             return ()
         return {path: (stat.st_size, stat.st_mtime_ns, stat.st_mode) for path, stat in stats.items()}

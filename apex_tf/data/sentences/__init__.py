@@ -1,0 +1,1 @@
+"""What the rewriters learn from: sentences with attribute labels."""
