@@ -114,3 +114,15 @@ def shop_writer(shop):
 def cli(capsys):
     """Runs a command line in this process; gives its status, output and messages."""
     return lambda *arguments: (run([str(argument) for argument in arguments]), *capsys.readouterr())
+
+
+@pytest.fixture(scope="session")
+def reviews(catalog):
+    return catalog.with_name("synthetic_reviews.csv")
+
+
+@pytest.fixture(scope="session")
+def tiny_rewriter(tiny, reviews):
+    sizes = {"attribute_size": 8, "discriminator_size": 16, "batch_size": 32}
+    own = {"data": reviews, "attribute_columns": ("sentiment", "tense"), **sizes}
+    return lambda preset="rewriter", **changes: tiny(preset, **own | changes)

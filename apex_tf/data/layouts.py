@@ -47,8 +47,7 @@ class Layout:
         self, path: Path, settings: ColumnSettings, *, need_text: bool, trained: ColumnSettings = _UNSET
     ) -> None:
         named = [name for s in (settings, trained) for name in (s.text_column, *s.keyword_columns, *s.context_columns)]
-        known = {*map(column_key, named), *KNOWN_NAMES, *REQUEST_NAMES, "ref"} - {""}
-        self.table = table = open_table(path, lambda cells: len(known & set(map(column_key, cells))))
+        self.table = table = open_table(path, [*named, *KNOWN_NAMES, *REQUEST_NAMES, "ref"])
         theirs = trained.keyword_columns + trained.context_columns
         if not (settings.keyword_columns or settings.context_columns) and table.find(theirs) is not None:
             settings = replace(

@@ -104,7 +104,7 @@ def _from_lines(path: Path, data: ItemFile) -> list[Item]:
 
 
 def _from_table(path: Path, data: ItemFile, columns: ColumnSettings) -> list[Item]:
-    table = open_table(path, _known)
+    table = open_table(path, [*_TEXT_NAMES, *REQUEST_NAMES])
     alike = [name for name in table.columns if any(part in column_key(name) for part in OUTPUT_NAMES)]
     if (index := table.find([*OUTPUT_NAMES, *alike * (len(alike) == 1), *_TEXT_NAMES])) is None:
         raise UserError(f"{path} has no column called {', '.join(OUTPUT_NAMES)} or text. It has: {table.listed()}.")

@@ -23,7 +23,7 @@ def is_scored(targets: tf.Tensor) -> tf.Tensor:
 def token_surprise(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """The cross-entropy of each of `targets` [row, time], and 0 for one that is not scored."""
     surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(targets, [-1]), logits)
-    return tf.where(is_scored(targets), tf.reshape(surprise, targets.shape), 0.0)
+    return tf.where(is_scored(targets), tf.reshape(surprise, tf.shape(targets)), 0.0)
 
 
 def text_surprise(logits: tf.Tensor, batch: Batch) -> list[tf.Tensor]:

@@ -7,8 +7,8 @@ import tensorflow as tf
 
 import apex_tf
 from apex_tf.data.vocabulary import END, PAD, START
-from apex_tf.decoding.interface import Logits
 from apex_tf.decoding.rollout import rollout
+from apex_tf.models.baselines.base import spelled_out
 from apex_tf.models.baselines.dpgan import advantages
 from apex_tf.training.events import read_scalars
 from apex_tf.training.schedule import Schedule
@@ -28,7 +28,7 @@ def test_a_rollout_samples_the_model_s_distribution_and_pads_after_the_end(tiny,
     logits = np.full((len(batch.inputs), language.vocabulary.size), -99, np.float32)
     logits[:, [PAD, END, word]] = np.log([5, 0.25, 0.75])
     decoder = SimpleNamespace(
-        language=language, latent_size=0, start=lambda *_: (), step=lambda *_: (Logits(tf.constant(logits), None), ())
+        language=language, latent_size=0, start=lambda *_: (), step=lambda *_: (spelled_out(logits), ())
     )
     sampled = tf.function(lambda: rollout(decoder, batch, tf.constant(1)), jit_compile=True)()
     lengths = sampled.owner.numpy().sum(1)

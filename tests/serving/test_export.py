@@ -8,20 +8,6 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 from apex_tf.serving.protocol import Request
 
-# Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
-ALLOWED_OPS = """
-AddV2 Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BitwiseXor Cast ConcatV2 Const Cos Cumsum DisableCopyOnRead
-Equal Exp Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less
-LessEqual Log LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max
-Maximum Mean MergeV2Checkpoints Minimum Mul NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
-RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu Reshape RestoreV2 RightShift Rsqrt SaveV2 ScatterNd
-Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShardedFilename Size Softmax Split Sqrt
-StatefulPartitionedCall StatelessIf StaticRegexFullMatch StaticRegexReplace StridedSlice StringJoin StringLength
-StringLower StringSplitV2 StringStrip StringToHashBucketFast StringUpper Sub Substr Sum Tanh TensorScatterAdd
-TensorScatterUpdate Transpose UnicodeTranscode Unique Unpack UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum
-VarHandleOp Where While ZerosLike
-"""
-
 
 @pytest.fixture(scope="module")
 def export(trained):
@@ -42,13 +28,8 @@ def test_the_signatures_are_the_documented_ones_with_a_batch_axis(meta_graph):
         assert [axis.size for axis in tensor.tensor_shape.dim] == [-1]
 
 
-def test_the_graph_needs_no_xla_and_no_python(meta_graph):
-    functions = meta_graph.graph_def.library.function
-    nodes = [*meta_graph.graph_def.node, *(node for function in functions for node in function.node_def)]
-    assert {node.op for node in nodes} <= set(ALLOWED_OPS.split())
-    assert not any(
-        "_XlaMustCompile" in owner.attr and owner.attr["_XlaMustCompile"].b for owner in (*nodes, *functions)
-    )
+def test_the_graph_needs_no_xla_and_no_python(meta_graph, unlisted_ops):
+    assert unlisted_ops(meta_graph) == set()
 
 
 def test_the_warm_up_requests_fit_their_signatures(export, meta_graph):

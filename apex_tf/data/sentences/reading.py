@@ -35,8 +35,7 @@ class LabelledFile(NamedTuple):
 
 def open_texts(path: Path, text_column: str, others: Iterable[str] = (), trained: str = "") -> tuple[Table, int]:
     """A table and its column of texts. `others` help to find the header, and `trained` is a model's own column."""
-    known = set(map(column_key, (text_column, trained, *_TEXT_NAMES, *others))) - {""}
-    table = open_table(path, lambda cells: len(known & set(map(column_key, cells))))
+    table = open_table(path, [text_column, trained, *_TEXT_NAMES, *others])
     text = table.named(text_column) if text_column else table.find([trained, *_TEXT_NAMES])
     if text is None:
         raise UserError(f"{path} has no text column. It has: {table.listed()}. Name one with --text_column.")

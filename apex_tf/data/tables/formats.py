@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from apex_tf.data.tables import delimited, json_lines
-from apex_tf.data.tables.base import Changes, HeaderScore, Table
+from apex_tf.data.tables.base import Changes, HeaderScore, Table, column_key
 from apex_tf.data.tables.text import TextFile
 from apex_tf.errors import UserError
 
@@ -22,10 +22,11 @@ def require_file(path: Path) -> None:
         raise UserError(f"{path} {cause}.")
 
 
-def open_table(path: Path, score: HeaderScore) -> Table:
-    """`score` counts the known names in a row, to find the header below any title."""
+def open_table(path: Path, names: Iterable[str]) -> Table:
+    """`names` are those that its columns may have, to find the header below any title."""
     require_file(path)
-    table = _open(path, score)
+    known = set(map(column_key, names)) - {""}
+    table = _open(path, lambda cells: len(known & set(map(column_key, cells))))
     if next(table.rows(), None) is None:
         raise UserError(f"{path} has no rows below its header.")
     return table

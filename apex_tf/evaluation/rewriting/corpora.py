@@ -27,7 +27,8 @@ class Corpora:
         return self.folder / name
 
     def lines(self, name: str) -> list[str]:
-        return [line.strip() for line in self.file(name).read_text(encoding="utf-8").split("\n") if line.strip()]
+        text = self.file(name).read_text(encoding="utf-8", errors="replace")  # Some Yelp references have stray bytes.
+        return [line.strip() for line in text.split("\n") if line.strip()]
 
     @functools.cache  # noqa: B019 (one for each command)
     def table(self, name: str, split: str) -> Path:

@@ -12,7 +12,7 @@ _SMALL = {
     "width": 96,
     "hidden_size": 160,
     "attribute_size": 32,
-    "discriminator_size": 64,
+    "discriminator_size": 80,
     "written_words": 2_000,
     "learning_rate": 0.008,
 }
@@ -44,7 +44,8 @@ GRAMMAR = (
 # BLEU to one reference gains nothing from a change that is made only to satisfy the critic.
 _TRANSLATING = {
     "candidates": 1,
-    "dropout": 0.2,
+    "dropout": 0.15,
+    "warm_share": 0.4,
     "balance": 0,
     "batch_size": 64,
     "written_words": 3_000,
@@ -61,10 +62,10 @@ SHAKESPEARE = (  # With the table that each learns from.
 
 # Steps at the cpu scale, by corpus: for the systems named, and for the others.
 _STEPS: dict[str, tuple[dict[str, int], int]] = {
-    "yelp": ({"rewriter": 4_000, "rewriter_paper": 2_400, "ctrlgen": 1_200, "crossalign": 1_200}, 600),
-    "imdb": ({"rewriter": 1_500}, 800),
-    "shakespeare": ({"rewriter": 2_400, "rewriter-paired": 2_400}, 1_000),
-    "grammar": ({"rewriter": 3_000}, 1_000),
+    "yelp": ({"rewriter": 4_000, "rewriter_paper": 2_000, "ctrlgen": 1_200, "crossalign": 1_000}, 600),
+    "imdb": ({"rewriter": 1_200}, 600),
+    "shakespeare": ({"rewriter": 2_600, "rewriter-paired": 2_600, "unpaired": 400}, 800),
+    "grammar": ({"rewriter": 2_000}, 600),
 }
 
 

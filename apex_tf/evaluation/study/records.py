@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from apex_tf.data.tables.base import Row, Table, cell_text, column_key
+from apex_tf.data.tables.base import Row, Table, cell_text
 from apex_tf.data.tables.formats import open_table
 from apex_tf.errors import UserError
 
@@ -13,8 +13,7 @@ SUMMARY_ADVICE = "If that row sums others up, delete it"
 
 def open_records(path: str | os.PathLike[str], names: Sequence[str]) -> Table:
     """`names` tell the header from a title above it."""
-    known = set(map(column_key, names)) - {""}
-    return open_table(Path(path).expanduser(), lambda cells: len(known & set(map(column_key, cells))))
+    return open_table(Path(path).expanduser(), names)
 
 
 def sound_rows(table: Table) -> Iterator[Row]:

@@ -43,11 +43,15 @@ class Rewriting(keras.Model, abc.ABC):
     def step(self, state: State, token: tf.Tensor, position: tf.Tensor, progress: Progress) -> tuple[Logits, State]: ...
 
     @abc.abstractmethod
-    def surprise(self, source: Sentences, target: Sentences, noise: Noise) -> tf.Tensor:
+    def surprise(self, source: tf.Tensor, target: Sentences, noise: Noise | None = None) -> tf.Tensor:
         """The cross-entropy of each target word, [row, time], given the source and the target's labels."""
 
     @abc.abstractmethod
     def unpaired_phases(self) -> list[Phase]: ...
+
+    def fluency(self, sentences: Sentences) -> tf.Tensor:
+        """[row]; the log probability of each sentence given only its labels, if the model can tell."""
+        return tf.zeros(tf.shape(sentences.words)[:1])
 
     @property
     def adversaries(self) -> list[keras.Variable]:
@@ -56,11 +60,11 @@ class Rewriting(keras.Model, abc.ABC):
 
     @property
     def writing_weights(self) -> list[keras.Variable]:
-        return without(self.weights, self.adversaries)
+        return _without(self.weights, self.adversaries)
 
     @property
     def generator(self) -> list[keras.Variable]:
-        return without(self.writing_weights, self.critic.weights)
+        return _without(self.writing_weights, self.critic.weights)
 
     def phases(self) -> list[Phase]:
         def judging(batch: SentenceBatch, seed: tf.Tensor) -> Objective:
@@ -83,7 +87,7 @@ class Rewriting(keras.Model, abc.ABC):
     def restoring_losses(self, batch: SentenceBatch, noise: Noise) -> Losses:
         """Of each unpaired sentence from itself."""
         sentences, _ = self.labelled(batch)
-        return summed(self.surprise(sentences, sentences, noise), sentences)
+        return summed(self.surprise(sentences.words, sentences, noise), sentences)
 
     def noise(self, seed: tf.Tensor) -> Noise:
         return Noise(seed, self.settings.dropout)
@@ -106,8 +110,10 @@ class Rewriting(keras.Model, abc.ABC):
         return tf.cast(tf.matmul(x, table, transpose_b=True), tf.float32) + self.word_bias
 
     def _pair_losses(self, batch: SentenceBatch, noise: Noise) -> Losses:
-        source, target = (Sentences(each.words, self.critic.completed(each)) for each in batch.pair)
-        return summed(self.surprise(source, target, noise), target)
+        assert batch.pair
+        source, target = batch.pair
+        target = target._replace(labels=self.critic.completed(target))
+        return summed(self.surprise(source.words, target, noise), target)
 
 
 def as_keywords(source: tf.Tensor, order: tf.Tensor | None = None) -> Keywords:
@@ -132,6 +138,6 @@ def summed(surprise: tf.Tensor, target: Sentences, other: tf.Tensor | float = 0.
     return Losses(tf.reduce_sum(surprise), tf.zeros([]), tf.reduce_sum(is_sentence(target)), other)
 
 
-def without(weights: list[keras.Variable], others: list[keras.Variable]) -> list[keras.Variable]:
+def _without(weights: list[keras.Variable], others: list[keras.Variable]) -> list[keras.Variable]:
     excluded = set(map(id, others))
     return [weight for weight in weights if id(weight) not in excluded]

@@ -53,12 +53,13 @@ class Bottleneck(Rewriting, abc.ABC):
         x = dropout(self.words(shifted(self._writable(target.words))), noise)
         return self.decoder.unpacked(x, self._initial(z, target.labels))
 
-    def surprise_of(self, states: tf.Tensor, target: Sentences, noise: Noise) -> tf.Tensor:
-        logits = self._logits(noise.dropout(tf.reshape(states, [-1, self.state_size])))
+    def surprise_of(self, states: tf.Tensor, target: Sentences, noise: Noise | None) -> tf.Tensor:
+        logits = self._logits(dropout(tf.reshape(states, [-1, self.state_size]), noise))
         return token_surprise(logits, self._writable(target.words))
 
-    def surprise(self, source: Sentences, target: Sentences, noise: Noise) -> tf.Tensor:
-        return self.surprise_of(self.states(self.encode(source, noise), target, noise), target, noise)
+    def surprise(self, source: tf.Tensor, target: Sentences, noise: Noise | None = None) -> tf.Tensor:
+        z = self.encode(Sentences(source, tf.zeros_like(target.labels)), noise)
+        return self.surprise_of(self.states(z, target, noise), target, noise)
 
     def soft(self, z: tf.Tensor, labels: tf.Tensor, steps: int, seed: tf.Tensor) -> Soft:
         """Each step's input is the mix of embeddings that the last one's Gumbel-softmax gives."""

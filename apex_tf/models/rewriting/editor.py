@@ -24,6 +24,10 @@ from apex_tf.models.rewriting.base import Rewriting, as_words
 
 _BACK, _AHEAD = 2, 5  # Words further from the cursor than this count as equally far.
 _OFFSETS = _BACK + 1 + _AHEAD
+_RUNS = 6  # The decoder is told how many words it has written since its last copy, up to one less than this.
+# Left to itself, a greedy decoder drops the words that it is unsure of, or leaves its source and rambles. So a logit
+# loses this much for each source word that it passes over, and for each new word in a row beyond a few.
+_SKIPPING, _RAMBLING, _FEW = 0.5, 1.0, 3
 
 
 class Source(NamedTuple):
@@ -39,6 +43,7 @@ class EditorState(NamedTuple):
     stays: tf.Tensor  # [row, source]; names, numbers and the like
     recurrent: tf.Tensor  # [row, hidden]
     cursor: tf.Tensor  # [row]
+    run: tf.Tensor  # [row]; words written since the last copy
     copied: tf.Tensor  # [row, source]
 
 
@@ -49,7 +54,7 @@ class Editor(Rewriting, abc.ABC):
         super().__init__(settings, language)
         width, hidden = settings.width, settings.hidden_size
         self.labels = Embedding(len(language.attributes.choices) + 1, width)
-        self.was_copied = Embedding(2, width, blank=True)
+        self.runs = Embedding(_RUNS, width, blank=True)
         self.encoder = Bidirectional(GRU, width, hidden)
         self.project = dense(hidden, 3 * width)
         self.bridge = dense(hidden, hidden, "tanh")
@@ -58,15 +63,15 @@ class Editor(Rewriting, abc.ABC):
         self.merge = dense(hidden + 2 * width, hidden, "relu")
         self.out = dense(hidden, width + _OFFSETS)
 
-    def surprise(self, source: Sentences, target: Sentences, noise: Noise) -> tf.Tensor:
-        size, time = self.language.vocabulary.size, tf.range(target.words.shape[1])
-        encoded, initial = self._encode(source.words, target.labels, noise)
-        place = align(source.words, target.words)
-        copies = tf.one_hot(place, source.words.shape[1])
+    def surprise(self, source: tf.Tensor, target: Sentences, noise: Noise | None = None) -> tf.Tensor:
+        size, time = self.language.vocabulary.size, tf.range(tf.shape(target.words)[1])
+        encoded, initial = self._encode(source, target.labels, noise)
+        place = align(source, target.words)
+        copies = tf.one_hot(place, source.shape[1])
         earlier = time[:, None] > time
         latest = tf.reduce_max(tf.where(earlier & (place >= 0)[:, None], time, -1), -1)
         cursor = tf.reduce_sum(tf.where(latest[..., None] == time, place[:, None] + 1, 0), -1)
-        x = self._inputs(encoded, shifted(target.words), (latest == time - 1) & (latest >= 0), cursor, noise)
+        x = self._inputs(encoded, shifted(target.words), time - 1 - latest, cursor, noise)
         words, slots = self._logits(encoded, x, self.decoder.unpacked(x, initial), cursor, noise)
         slots += mask_bias(tf.einsum("ts,rsk->rtk", tf.cast(earlier, tf.float32), copies) == 0)
         is_written = (target.words < size) & ((target.words >= RESERVED) | (target.words == END))
@@ -75,8 +80,8 @@ class Editor(Rewriting, abc.ABC):
 
     def start(self, keywords: Keywords, brief: tf.Tensor, deviation: tf.Tensor) -> EditorState:
         source, initial = self._encode(keywords.pieces[..., 0], brief)
-        stays = keywords.order != CONTEXT
-        return EditorState(source, stays, initial, tf.zeros_like(brief[:, 0]), tf.zeros_like(stays))
+        stays, zeros = keywords.order != CONTEXT, tf.zeros_like(brief[:, 0])
+        return EditorState(source, stays, initial, cursor=zeros, run=zeros - 1, copied=tf.zeros_like(stays))
 
     def step(
         self, state: EditorState, token: tf.Tensor, position: tf.Tensor, progress: Progress
@@ -84,11 +89,15 @@ class Editor(Rewriting, abc.ABC):
         source, size = state.source, self.language.vocabulary.size
         place, places = keyword_of(token, size)[:, None], tf.range(tf.shape(source.words)[1])
         cursor = tf.where(place >= 0, place + 1, state.cursor[:, None])
-        x = self._inputs(source, as_words(token[:, None], source.words, size), place >= 0, cursor)
+        run = tf.where(place >= 0, 0, state.run[:, None] + 1)
+        x = self._inputs(source, as_words(token[:, None], source.words, size), run, cursor)
         recurrent = self.decoder.step(x[:, 0], state.recurrent)
         words, slots = self._logits(source, x, recurrent[:, None], cursor)
         copied = state.copied | (places == place)
-        slots = slots[:, 0] + mask_bias(~copied)
+        left = tf.cast(_can_be_copied(source.words) & (places >= cursor) & ~copied, tf.float32)
+        slots = slots[:, 0] + mask_bias(~copied) - _SKIPPING * tf.cumsum(left, 1, exclusive=True)
+        rambling = _RAMBLING * tf.cast(tf.maximum(run - _FEW, 0), tf.float32)
+        words -= tf.where(tf.range(size) == END, _SKIPPING * tf.reduce_sum(left, 1, keepdims=True), rambling)
 
         # A wish to go past a word that must stay counts for that word. Two such words in a row are not parted.
         beyond = tf.cumsum(tf.cast(progress.due, tf.int32), 1, exclusive=True) > 0
@@ -98,7 +107,9 @@ class Editor(Rewriting, abc.ABC):
         slots = tf.where(beyond, NEVER, slots)
         # Spaces come from the source, so a word's second slot token is not used.
         slots = tf.reshape(tf.stack([slots, tf.fill(tf.shape(slots), NEVER)], -1), [tf.shape(slots)[0], -1])
-        return Logits(words, slots), state._replace(recurrent=recurrent, cursor=cursor[:, 0], copied=copied)
+        return Logits(words, slots), state._replace(
+            recurrent=recurrent, cursor=cursor[:, 0], run=run[:, 0], copied=copied
+        )
 
     def _encode(self, words: tf.Tensor, labels: tf.Tensor, noise: Noise | None = None) -> tuple[Source, tf.Tensor]:
         """The encoder sees the wanted labels, so that it can mark the words that go against them."""
@@ -111,10 +122,10 @@ class Editor(Rewriting, abc.ABC):
         return Source(words, values + x, keys * scale, slots * scale, wanted), self.bridge(summary)
 
     def _inputs(
-        self, source: Source, last: tf.Tensor, was_copied: tf.Tensor, cursor: tf.Tensor, noise: Noise | None = None
+        self, source: Source, last: tf.Tensor, run: tf.Tensor, cursor: tf.Tensor, noise: Noise | None = None
     ) -> tf.Tensor:
         """[row, time, 2 * width]: the last word, and the source word under the cursor."""
-        x = dropout(self.words(last), noise) + self.was_copied(tf.cast(was_copied, tf.int32)) + source.wanted[:, None]
+        x = dropout(self.words(last), noise) + self.runs(tf.minimum(run, _RUNS - 1)) + source.wanted[:, None]
         return tf.concat([x, tf.one_hot(cursor, tf.shape(source.words)[1], dtype=x.dtype) @ source.values], -1)
 
     def _logits(
@@ -143,7 +154,7 @@ def align(source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
     """
     first, second = (tf.pad(each, [[0, 0], [1, 1]], constant_values=START) for each in (target, source))
     same = tf.cast(first[:, :, None] == second[:, None], tf.float32)
-    time, place = tf.range(target.shape[1])[:, None], tf.range(source.shape[1])
+    time, place = tf.range(tf.shape(target)[1])[:, None], tf.range(source.shape[1])
     distance = tf.abs(tf.cast(time - place, tf.float32) - 0.25) / source.shape[1]
     is_match = (same[:, 1:-1, 1:-1] > 0) & _can_be_copied(source)[:, None]
     score = tf.where(is_match, 2 + same[:, :-2, :-2] + same[:, 2:, 2:] - distance, 0.0)

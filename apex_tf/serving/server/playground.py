@@ -32,7 +32,7 @@ _OPTIONS = {field.name for field in dataclasses.fields(WriteSettings)}
 
 def playground_routes(service: Service) -> list[web.RouteDef]:
     folder, routes = service.versions.folder, [web.get(f"/playground/{n}", functools.partial(_file, n)) for n in _FILES]
-    if not folder.config().rewrites:
+    if "attributes" not in service.versions.current.inputs.get(SIGNATURE, ()):
         page = web.get("/", functools.partial(_file, "index.html"))
         return [*routes, page, web.post("/playground/write", functools.partial(_answer, service, _write))]
     attributes = list(folder.attributes().values.items())

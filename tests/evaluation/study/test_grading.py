@@ -132,3 +132,27 @@ def test_a_sheet_whose_ids_alone_were_sorted_is_refused(study, score):
 @pytest.mark.usefixtures("study")
 def test_empty_sheets_give_no_figures(score):
     assert "There are no grades" in score()[2]
+
+
+def test_rewrites_stand_side_by_side_and_have_the_paper_s_three_grades(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "data.csv", [{"text": f"Coat {n} is bad.", "tone": "harsh"} for n in range(12)])
+    for name in ("good", "poor"):
+        (tmp_path / f"{name}.txt").write_text("".join(f"Coat {n} is {name}.\n" for n in range(12)))
+    flags = ["--data=data.csv", "--outputs=good.txt,poor.txt", "--out=study", "--graders=1", "--set=tone=kind"]
+    assert cli("study", "sheets", *flags)[0] == 0
+    rows = read(path := tmp_path / "study" / "sheets" / "grader_1.csv")
+    assert [row["source"] for row in rows[::2]] == [row["source"] for row in rows[1::2]]
+    assert {row["wanted"] for row in rows} == {"tone=kind"}
+    assert len({"good" in row["text"] for row in rows[::2]}) == 2
+
+    for row in rows:
+        row |= {"attribute": int("good" in row["text"]), "content": 1, "fluency": 5 if "good" in row["text"] else 2}
+    write(path, rows)
+    report = json.loads(cli("study", "score", "--key=study/key.csv", "--sheets=study/sheets", "--json")[1])
+    assert report["means"] == {
+        "good": {"attribute": 1, "content": 1, "fluency": 5},
+        "poor": {"attribute": 0, "content": 1, "fluency": 2},
+    }
+    write(path, [rows[0] | {"fluency": 0}])
+    assert "A grade is 1, 2, 3, 4 or 5" in cli("study", "score", "--key=study/key.csv", "--sheets=study/sheets")[2]

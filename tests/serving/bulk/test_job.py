@@ -11,7 +11,7 @@ from lxml import etree
 from apex_tf import Writer
 from apex_tf.data.shop import platforms
 from apex_tf.data.tables import workbook
-from apex_tf.serving.bulk import job
+from apex_tf.serving.bulk import filling, job
 from apex_tf.serving.bulk.journal import Journal
 from apex_tf.serving.bulk.tasks import CONTRADICTED, FILLED, NAMELESS
 from apex_tf.serving.bulk.twins import TWIN
@@ -191,7 +191,8 @@ def test_an_interrupted_run_leaves_no_output_and_resumes_to_the_same_one(
     write, shop_catalog, tmp_path, monkeypatch, caplog
 ):
     caplog.set_level("INFO")
-    monkeypatch.setattr(job, "_CHUNK", 200)
+    for module in (job, filling):
+        monkeypatch.setattr(module, "CHUNK", 200)
     write(shop_catalog.read_text(), output="whole.csv")
     add = Journal.add
 
@@ -212,7 +213,7 @@ def test_an_interrupted_run_leaves_no_output_and_resumes_to_the_same_one(
 
 def test_a_large_file_is_read_by_a_second_process_to_the_same_result(write, shop_catalog, monkeypatch):
     write(shop_catalog.read_text(), output="small.csv")
-    monkeypatch.setattr(job, "_LARGE", 0)
+    monkeypatch.setattr(filling, "_LARGE", 0)
     assert write(None) is None
     assert rows("out.csv") == rows("small.csv")
 

@@ -1,8 +1,10 @@
-"""A real server around a scripted model, whose text is its version and its keywords."""
+"""A real server around a scripted model, whose text is its version and its keywords; a browser; the allowed ops."""
 
 import asyncio
 import contextlib
 import json
+import os
+import shutil
 import socket
 import threading
 import time
@@ -13,17 +15,31 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow as tf
+from playwright.sync_api import sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow_serving.apis.predict_pb2 import PredictRequest
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 from apex_tf.folder import ModelFolder
-from apex_tf.serving.protocol import DTYPES
+from apex_tf.serving.protocol import Request, dtypes_of
 from apex_tf.serving.server.app import running
 from apex_tf.serving.server.settings import ServeSettings
 
 PATIENCE = 30
+# Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
+ALLOWED_OPS = """
+AddV2 Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BitwiseXor Cast ConcatV2 Const Cos Cumsum DisableCopyOnRead
+Equal Exp Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less
+LessEqual Log LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max
+Maximum Mean MergeV2Checkpoints Minimum Mul NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
+RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu Reshape RestoreV2 RightShift Rsqrt SaveV2 ScatterNd
+Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShardedFilename Size Softmax Split Sqrt
+StatefulPartitionedCall StatelessIf StaticRegexFullMatch StaticRegexReplace StridedSlice StringJoin StringLength
+StringLower StringSplitV2 StringStrip StringToHashBucketFast StringUpper Sub Substr Sum Tanh TensorScatterAdd
+TensorScatterUpdate Transpose UnicodeTranscode Unique Unpack UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum
+VarHandleOp Where While ZerosLike
+"""
 
 
 def signature(inputs, outputs):
@@ -36,7 +52,7 @@ def signature(inputs, outputs):
 TEXTS = {"text": tf.string, "status": tf.string}
 SIGNATURES = {
     "serving_default": signature({"keywords": tf.string}, TEXTS),
-    "with_score": signature(DTYPES, TEXTS | {"score": tf.float32}),
+    "with_score": signature(dtypes_of(Request), TEXTS | {"score": tf.float32}),
     "echo": signature({"count": tf.int64}, {"count": tf.int64}),
     "__saved_model_init_op": signature({}, {"__saved_model_init_op": tf.string}),
 }
@@ -171,3 +187,28 @@ def start(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(start):
     return start(max_batch_size=8, max_request_mib=1, allowed_hosts="shop.example")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def unlisted_ops():
+    """Those of a graph that TensorFlow Serving may not be able to run."""
+
+    def find(meta_graph):
+        functions = meta_graph.graph_def.library.function
+        nodes = [*meta_graph.graph_def.node, *(node for function in functions for node in function.node_def)]
+        is_compiled = any(
+            "_XlaMustCompile" in each.attr and each.attr["_XlaMustCompile"].b for each in (*nodes, *functions)
+        )
+        return {node.op for node in nodes} - set(ALLOWED_OPS.split()) | ({"XLA"} if is_compiled else set())
+
+    return find
