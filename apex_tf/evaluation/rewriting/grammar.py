@@ -66,7 +66,7 @@ def _tense(words: Sequence[str], place: int) -> str | None:
     if not (word.isalpha() and before.isalpha()) or _is_adverb(word) or word in _WORDS["closed"]:
         return None
     if _is_regular(word) or word in _WORDS["irregular_past"]:
-        return None if before in _WORDS["closed"] else "past"
+        return None if before in _WORDS["closed"] - _WORDS["subjects"] else "past"
     if before in _WORDS["plural_subjects"] and not word.endswith("ing"):
         is_object = before == "you" and place > 1 and words[place - 2] not in _WORDS["closed"] | {","}
         return None if is_object else "present"

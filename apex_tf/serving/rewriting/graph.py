@@ -9,7 +9,7 @@ import tensorflow as tf
 from apex_tf.config import TrainConfig
 from apex_tf.data.sentences.batches import Sentences
 from apex_tf.data.sentences.corpus import SentenceCorpus
-from apex_tf.data.sentences.splitting import BLANK, BLOCK_TAG, WORD_END
+from apex_tf.data.sentences.splitting import WORD_END
 from apex_tf.models.rewriting.base import Rewriting
 from apex_tf.models.rewriting.critic import of_labels
 from apex_tf.serving import protocol
@@ -75,14 +75,14 @@ def _rewrite(model: Rewriting, parser: SentenceParser, config: TrainConfig, inpu
     parsed = parser(inputs["text"], inputs["attributes"])
     rows, plain = tf.size(parsed.problem), _replace(parsed.sentences, WORD_END, "")
     lengths = tf.strings.length(parsed.sentences) - tf.strings.length(plain)
-    has_words = _matches(plain, r"(?s:.*\p{L}.*)") & ~_matches(plain, f"{BLANK}*{BLOCK_TAG}")
+    has_words = _matches(plain, r"(?s:.*\p{L}.*)")
     is_long = has_words & (lengths > protocol.MAX_SENTENCE_WORDS)
     done = _all_sentences(model, parser, config, parsed, plain, tf.where(has_words & ~is_long, lengths, 0))
 
     def any_in_row(flags: tf.Tensor) -> tf.Tensor:
         return tf.math.unsorted_segment_sum(tf.cast(flags, tf.int32), parsed.row, rows) > 0
 
-    text = tf.strings.unsorted_segment_join(done.text, parsed.row, rows)
+    text = tf.strings.unsorted_segment_join(parsed.around[0] + done.text + parsed.around[1], parsed.row, rows)
     names = list(model.language.attributes.values)
     is_missed = any_in_row(done.judged < _EVEN)
     missed, drifted = (
@@ -114,15 +114,11 @@ def _all_sentences(
     """Those with a length, in chunks of like length. The others stay `plain`."""
     order, total = tf.argsort(lengths, direction="DESCENDING"), tf.reduce_sum(tf.cast(lengths > 0, tf.int32))
     wanted = tf.gather(parsed.wanted, parsed.row)
-    ending = f"(?s)^(.*?)({BLANK}*){WORD_END}?$"
-    trimmed = _replace(parsed.sentences, f"{BLANK}+{WORD_END}$", "")
-    trailing = _replace(parsed.sentences, ending, r"\2")
 
     def chunk(start: tf.Tensor, done: _Done) -> tuple[tf.Tensor, _Done]:
         count = tf.maximum(_CHUNK_WORDS // (config.candidates * (lengths[order[start]] + 1)), 1)
         chosen = order[start : tf.minimum(start + count, total)]
-        new = _sentences(model, parser, config, tf.gather(trimmed, chosen), tf.gather(wanted, chosen))
-        new = new._replace(text=new.text + tf.gather(trailing, chosen))
+        new = _sentences(model, parser, config, tf.gather(parsed.sentences, chosen), tf.gather(wanted, chosen))
         return start + count, _updated(done, chosen, new)
 
     nothing = _Done(plain, tf.zeros_like(wanted, tf.float32), tf.zeros_like(lengths, tf.bool))

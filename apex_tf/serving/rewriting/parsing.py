@@ -10,12 +10,19 @@ from apex_tf.data.sentences.splitting import BLANK, SENTENCE_END, WORD_END
 from apex_tf.data.vocabulary import END, PAD, UNKNOWN
 from apex_tf.serving import protocol
 from apex_tf.serving.parsing import first_failure, lookup_table
+from apex_tf.serving.rewriting.neighbours import after, before, is_first
 
 _replace, _matches = tf.strings.regex_replace, tf.strings.regex_full_match
 
 
+# A sentence from its first word to its last and the stop after that. Tags, quotes and bullets around it are left out.
+_MARK = rf"{BLANK}*(?:<[^{WORD_END}]+>|[^\p{{L}}\p{{N}}{WORD_END}]+){WORD_END}"
+_PARTS = f"(?s)^((?:{_MARK})*)(|.*?{WORD_END}(?:{BLANK}*(?:{words.IS_PAUSE}){WORD_END})?)((?:{_MARK})*)$"
+
+
 class Parsed(NamedTuple):
     sentences: tf.Tensor  # [sentence]; with WORD_END after each word
+    around: tuple[tf.Tensor, tf.Tensor]  # [sentence]; what stands before it, and after
     row: tf.Tensor  # [sentence]
     wanted: tf.Tensor  # [row, attribute]; 0 where the request sets none
     problem: tf.Tensor  # [row]; empty if none
@@ -59,10 +66,19 @@ class SentenceParser(tf.Module):
         for pattern, replacement in splitting.WORD_RULES + splitting.SENTENCE_RULES:
             marked = _replace(marked, pattern, replacement)
         cells, sentences, _ = tf.raw_ops.StringSplitV2(input=marked, sep=SENTENCE_END)
-        return Parsed(sentences, tf.cast(cells[:, 0], tf.int32), wanted, problem)
+        parts = _replace(sentences, _PARTS, SENTENCE_END.join([r"\1", r"\2", r"\3"]))
+        ahead, sentences, behind = tf.unstack(
+            tf.reshape(tf.raw_ops.StringSplitV2(input=parts, sep=SENTENCE_END)[1], [-1, 3]), axis=1
+        )
+        return Parsed(
+            sentences,
+            (_replace(ahead, WORD_END, ""), _replace(behind, WORD_END, "")),
+            tf.cast(cells[:, 0], tf.int32),
+            wanted,
+            problem,
+        )
 
     def source(self, sentences: tf.Tensor) -> Source:
-        """Of `sentences` that have no white space at their end."""
         cells, pieces, shape = tf.raw_ops.StringSplitV2(input=sentences, sep=WORD_END)
         distinct, which = tf.unique(tf.concat([[""], pieces], 0))  # The empty piece stands after the last word.
         grid = tf.scatter_nd(cells, which[1:], shape)
@@ -74,14 +90,17 @@ class SentenceParser(tf.Module):
         def are(pattern: str, strings: tf.Tensor = spelled) -> tf.Tensor:
             return tf.gather(_matches(strings, pattern), grid)
 
-        is_word, ids = grid > 0, tf.gather(ids, grid)
-        is_name = _names(are(r".*\p{Lu}.*") & ~are("I"), are(r"\p{Ll}.*") & ~are(splitting.CLITIC), are(r"\p{L}.*"))
-        stays = is_word & (is_name | (ids == UNKNOWN) | (ids == words.NUMBER) | ~are(words.IS_PLAIN, keys))
-        stays |= are("'s", keys) & tf.pad(is_name[:, :-1], [[0, 0], [1, 0]])
+        is_word, ids = grid > 0, tf.where(grid > 0, tf.gather(ids, grid), PAD)
+        has_capital, is_alphabetic = are(r".*\p{Lu}.*") & ~are("I"), are(r"\p{L}.*")
+        # A first word's capital says nothing, and nor does any in a heading, where no word is without one.
+        has_capital &= tf.reduce_any(are(r"\p{Ll}.*") & ~are(splitting.CLITIC), 1, keepdims=True)
+        is_name = has_capital & ~is_first(is_alphabetic)
+        stays = is_name | (ids == UNKNOWN) | (ids == words.NUMBER) | ~are(words.IS_PLAIN, keys)
+        stays |= (has_capital & after(is_name, False)) | (are("'s", keys) & before(is_name | (ids == UNKNOWN), False))
         # A name tells nothing about its sentence's attributes, even if it is made of words: the Happy Panda.
         ids = tf.where(is_name & (ids != words.NUMBER), UNKNOWN, ids)
-        ids = tf.where(is_word, ids, tf.where(tf.cumsum(tf.cast(~is_word, tf.int32), 1) == 1, END, PAD))
-        return Source(ids, tf.gather(spelled, grid), tf.gather(spaces, grid), stays)
+        ids = tf.where(is_word, ids, tf.where(is_first(~is_word), END, PAD))
+        return Source(ids, tf.gather(spelled, grid), tf.gather(spaces, grid), stays & is_word)
 
     def _wanted(self, choices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The labels, [row, attribute], and the rows that name an unknown one or two for one attribute."""
@@ -97,11 +116,3 @@ class SentenceParser(tf.Module):
         flags = tf.cast(tf.stack([(label == 0) & (parts != ""), is_overruled], 1), tf.int32)
         is_unknown, is_twice = tf.unstack(tf.math.unsorted_segment_sum(flags, row, rows) > 0, axis=1)
         return wanted, is_unknown, is_twice
-
-
-def _names(has_capital: tf.Tensor, is_small: tf.Tensor, is_alphabetic: tf.Tensor) -> tf.Tensor:
-    """Words with a capital. A first word needs a name after it, and in a heading, all capitals, they say nothing."""
-    is_first = is_alphabetic & (tf.cumsum(tf.cast(is_alphabetic, tf.int32), 1) == 1)
-    inner = has_capital & ~is_first
-    is_name = inner | (has_capital & tf.pad(inner[:, 1:], [[0, 0], [0, 1]]))
-    return is_name & tf.reduce_any(is_small, 1, keepdims=True)

@@ -8,6 +8,7 @@ from apex_tf.data.sentences.words import IS_PAUSE, Words
 from apex_tf.data.vocabulary import END, PAD
 from apex_tf.serving.articles import CONSONANT, VOWEL
 from apex_tf.serving.rewriting.choosing import Rewrites
+from apex_tf.serving.rewriting.neighbours import after, before, is_first
 from apex_tf.serving.rewriting.parsing import Source
 
 _replace, _matches = tf.strings.regex_replace, tf.strings.regex_full_match
@@ -18,8 +19,8 @@ _CLINGS = f"[{UNSPACED}，。！？；：、]"
 def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
     """[row]"""
     place, is_word = rewrites.place, (rewrites.words != PAD) & (rewrites.words != END)
-    is_copy, is_first = place >= 0, tf.range(tf.shape(place)[1]) == 0
-    follows = is_copy & (place == _before(place, -1) + 1) & (_before(is_copy, False) | is_first)
+    is_copy, at_start = place >= 0, tf.range(tf.shape(place)[1]) == 0
+    follows = is_copy & (place == before(place, -1) + 1) & (before(is_copy, False) | at_start)
     original = tf.strings.reduce_join(source.spaces + source.spelled, 1)
 
     def copied(field: tf.Tensor) -> tf.Tensor:
@@ -32,14 +33,14 @@ def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
     new = tf.where(source_is(".*’.*"), _replace(new, "'", "’"), new)
     has_capitals, stays = source_is(r".*\p{Lu}.*"), is_copy & copied(source.stays)
     words = tf.where(is_copy, copied(source.spelled), tf.where(has_capitals & (new == "i"), "I", new))
-    words = _with_agreeing_articles(words, is_seam=~_after(follows, False) & ~stays)
+    words = _with_agreeing_articles(words, is_seam=~after(follows, False) & ~stays)
 
     # The capital of the source's first word belongs to the sentence, and goes to whatever word is first now.
-    opens = _is_first(_are(source.spelled, r"\p{L}.*"))
+    opens = is_first(_are(source.spelled, r"\p{L}.*"))
     starts_large = tf.reduce_any(opens & _are(source.spelled, r"\p{Lu}.*"), 1, keepdims=True)
     is_shouted = ~source_is(r".*\p{Ll}.*") & source_is(r".*\p{Lu}{2}.*")
     is_heading = ~tf.reduce_any(_are(source.spelled, r"\p{Ll}{2}.*"), 1, keepdims=True) & source_is(r".* \p{Lu}.*")
-    now_opens = _is_first(_are(words, r"\p{L}.*"))
+    now_opens = is_first(_are(words, r"\p{L}.*"))
     is_demoted = is_copy & copied(opens) & ~now_opens & ~stays & ~is_heading & (words != "I")
     words = tf.where(is_demoted, tf.strings.lower(words, "utf-8"), words)
     is_promoted = ((now_opens & starts_large) | (is_heading & ~is_copy & ~_are(words, CLITIC))) & ~stays
@@ -52,9 +53,9 @@ def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
     # A quote, a bracket or a tag has the spaces on each side that it had.
     is_mark = stays & ~_are(words, r"[\p{Sc}#]?[\p{L}\p{N}].*")
     clings |= is_mark & (copied(source.spaces) == "")
-    clings |= _before(is_mark & (copied(_after(source.spaces, " ")) == ""), False)
-    spaces = tf.where(clings | is_unspaced | _before(is_unspaced, False), "", " ")
-    spaces = tf.where(is_first, source.spaces[:, :1], tf.where(follows, copied(source.spaces), spaces))
+    clings |= before(is_mark & (copied(after(source.spaces, " ")) == ""), False)
+    spaces = tf.where(clings | is_unspaced | before(is_unspaced, False), "", " ")
+    spaces = tf.where(at_start, source.spaces[:, :1], tf.where(follows, copied(source.spaces), spaces))
     text = tf.strings.reduce_join(tf.where(is_word, spaces + words, ""), 1)
     # It ends as its source does, or without a stop if that has none.
     return _replace(text, f"{_PAUSES}+$", "") + _replace(original, f"(?s)^.*?({_PAUSES}*)$", r"\1")
@@ -62,7 +63,7 @@ def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
 
 def _with_agreeing_articles(words: tf.Tensor, is_seam: tf.Tensor) -> tf.Tensor:
     """Only where the next word is not the one that the source had."""
-    following = _after(words, "")
+    following = after(words, "")
     for pattern, swaps in ((VOWEL, {"a": "an", "A": "An"}), (CONSONANT, {"an": "a", "An": "A"})):
         applies = is_seam & _are(following, pattern)
         for wrong, right in swaps.items():
@@ -79,15 +80,3 @@ def _large(words: tf.Tensor) -> tf.Tensor:
     first = tf.strings.substr(words, 0, 1, "UTF8_CHAR")
     rest = tf.strings.substr(words, tf.strings.length(first), tf.strings.length(words))
     return tf.strings.upper(first, "utf-8") + rest
-
-
-def _is_first(flags: tf.Tensor) -> tf.Tensor:
-    return flags & (tf.cumsum(tf.cast(flags, tf.int32), 1) == 1)
-
-
-def _before(values: tf.Tensor, otherwise: object) -> tf.Tensor:
-    return tf.pad(values[:, :-1], [[0, 0], [1, 0]], constant_values=otherwise)
-
-
-def _after(values: tf.Tensor, otherwise: object) -> tf.Tensor:
-    return tf.pad(values[:, 1:], [[0, 0], [0, 1]], constant_values=otherwise)

@@ -24,6 +24,7 @@ def untrained(tiny_rewriter, reviews):
         language, _ = SentenceCorpus.split(read_labelled(reviews, "", config.attribute_columns), config).prepare(config)
         model, rng = build(config, language), np.random.default_rng(0)
         model.set_weights([weight + rng.normal(0, 0.2, weight.shape) for weight in model.get_weights()])
+        model.critic.out.bias.assign([99, 0, 99, 0])  # To it, every sentence is negative and past.
         graph = RewriterGraph(model, config)
 
         def rewrite(text, choices="sentiment=positive"):
@@ -49,9 +50,14 @@ def test_names_numbers_and_unknown_words_survive_in_order_and_so_does_the_ending
     assert not re.match("[^A-Za-z]*[a-z]", re.sub("(iPhone|blorft|seven|a@b|4K).*", "", text))
 
 
+@pytest.mark.parametrize("text", ["", "<p>", " - ", "1.", "<b>“Hm?!”</b>\n", "• (Hm) 😀 ", "<a href='x y'>Hm</a>. Hm"])
+def test_what_stands_around_a_sentence_stays(rewrite, text):
+    assert re.fullmatch(re.escape(text).replace("Hm", ".*Hm.*"), rewrite(text)[0], re.DOTALL)
+
+
 def test_the_status_names_just_the_attributes_that_the_critic_finds_unchanged(rewrite):
-    statuses = {rewrite("The food was cold.", f"sentiment={each}")[1] for each in ("positive", "negative")}
-    assert sorted("sentiment did not change" in status for status in statuses) == [False, True]
+    assert rewrite("The food was cold.", "sentiment=positive, tense=past")[1] == "check: sentiment did not change"
+    assert rewrite("Hm.", "Tense = present|sentiment=positive")[1] == "check: sentiment, tense did not change"
     assert rewrite("Hm.", "tense=past; tense=present")[1] == "error: two values for one attribute"
 
 

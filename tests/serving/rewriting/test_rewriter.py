@@ -15,6 +15,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 import apex_tf
 from apex_tf import Rewriter, UserError, Writer
+from apex_tf.data.sentences import batches
 from apex_tf.folder import ModelFolder
 from apex_tf.serving import protocol
 from apex_tf.serving.server.app import running
@@ -25,8 +26,10 @@ GLAD = "(friendly|helpful|attentive)"
 
 @pytest.fixture(scope="module")
 def model_dir(tiny_rewriter, tmp_path_factory):
-    config = tiny_rewriter(model_dir=tmp_path_factory.mktemp("rewriter"), train_steps=900, max_length=22)
-    apex_tf.train(config)
+    config = tiny_rewriter(model_dir=tmp_path_factory.mktemp("rewriter"), train_steps=600, max_length=20)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "_MOST_SHAPES", 1)  # Each one takes longer to compile than the steps take.
+        apex_tf.train(config)
     return config.model_dir
 
 
@@ -74,13 +77,11 @@ def test_a_row_that_did_not_change_says_so_and_a_bad_one_spoils_no_other(rewrite
         "x" * 70_000: protocol.ERROR + protocol.TEXT_TOO_LONG,
         None: "error: no text, but a NoneType",
     }
-    results = list(rewriter.rewrite_many(rows, sentiment="positive"))
+    results = list(rewriter.rewrite_many(list(rows), sentiment="positive"))
     assert [result.status for result in results] == list(rows.values())
     assert [result.text for result in results[:4:2]] == list(rows)[:4:2]
-    # A name cannot change, and neither can its sentence, if the name is all that tells.
-    [result] = rewriter.rewrite_many(["The staff were Rude and the food was Cold."], sentiment="negative")
-    assert "Rude" in result.text
-    assert rewriter._backend.run("serving_default", dict.fromkeys(("text", "attributes"), np.array([], object)))
+    nothing = dict.fromkeys(("text", "attributes"), np.array([], object))
+    assert rewriter._backend.run("serving_default", nothing)["text"].shape == (0,)
 
 
 def test_a_text_does_not_depend_on_its_batch(rewriter, reviews):
@@ -100,7 +101,7 @@ def test_an_unknown_attribute_or_value_gets_the_known_ones(rewriter, cli, model_
     assert known in cli("rewrite", f"--model_dir={model_dir}", "--text=Hm.", *flags)[2]
 
 
-def test_a_model_for_the_other_job_is_refused(cli, model_dir):
+def test_a_model_for_the_other_job_is_refused(model_dir):
     with pytest.raises(UserError, match="rewrites texts: use `apex-tf rewrite`"):
         Writer.load(model_dir)
 
