@@ -1,7 +1,10 @@
 import csv
+import os
 import random
+import shutil
 from pathlib import Path
 
+import filelock
 import pytest
 from hypothesis import settings
 
@@ -65,11 +68,24 @@ def corpus(tiny, catalog):
 
 
 @pytest.fixture(scope="session")
-def trained(tiny, tmp_path_factory):
+def train_once(tiny, tmp_path_factory):
+    """Gives the config of a finished run. The test processes share the training, and each gets a copy."""
+
+    def train(name, **changes):
+        own = tmp_path_factory.getbasetemp()
+        shared = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"shared_{name}"
+        with filelock.FileLock(shared.with_suffix(".lock")):
+            if not (shared / "export" / "1").exists():
+                apex_tf.train(tiny(model_dir=shared, **changes))
+        return tiny(model_dir=shutil.copytree(shared, own / name), **changes)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained(train_once):
     """The config of a finished run on the synthetic catalogue."""
-    config = tiny(model_dir=tmp_path_factory.mktemp("trained"), train_steps=1200, kl_target=1)
-    apex_tf.train(config)
-    return config
+    return train_once("trained", train_steps=1200, kl_target=1)
 
 
 @pytest.fixture(scope="session")
@@ -98,11 +114,9 @@ def shop_catalog(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def shop(tiny, shop_catalog, tmp_path_factory):
+def shop(train_once, shop_catalog):
     """The folder of a model of that export."""
-    config = tiny(data=shop_catalog, model_dir=tmp_path_factory.mktemp("shop_model"), train_steps=700, batch_size=48)
-    apex_tf.train(config)
-    return config.model_dir
+    return train_once("shop_model", data=shop_catalog, train_steps=700, batch_size=48).model_dir
 
 
 @pytest.fixture(scope="session")

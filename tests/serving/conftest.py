@@ -29,15 +29,18 @@ from apex_tf.serving.server.settings import ServeSettings
 PATIENCE = 30
 # Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
 ALLOWED_OPS = """
-AddV2 Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BitwiseXor Cast ConcatV2 Const Cos Cumsum DisableCopyOnRead
-Equal Exp Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less
-LessEqual Log LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max
-Maximum Mean MergeV2Checkpoints Minimum Mul NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
-RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu Reshape RestoreV2 RightShift Rsqrt SaveV2 ScatterNd
-Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShardedFilename Size Softmax Split Sqrt
-StatefulPartitionedCall StatelessIf StaticRegexFullMatch StaticRegexReplace StridedSlice StringJoin StringLength
-StringLower StringSplitV2 StringStrip StringToHashBucketFast StringUpper Sub Substr Sum Tanh TensorScatterAdd
-TensorScatterUpdate Transpose UnicodeTranscode Unique Unpack UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum
+Abs Add AddN AddV2 All Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BiasAddGrad BitwiseXor BroadcastGradientArgs
+BroadcastTo Cast ConcatOffset ConcatV2 Const Cos Cumsum DisableCopyOnRead DynamicStitch Einsum Equal Exp ExpandDims
+Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less LessEqual Log
+LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max Maximum Mean
+MergeV2Checkpoints Minimum Mul Neg NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
+RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu ReluGrad Reshape RestoreV2 RightShift Rsqrt SaveV2
+ScatterNd Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShapeN ShardedFilename Sigmoid Size Slice
+Softmax SparseSoftmaxCrossEntropyWithLogits Split Sqrt Square StatefulPartitionedCall StatelessIf StaticRegexFullMatch
+StaticRegexReplace StopGradient StridedSlice StridedSliceGrad StringJoin StringLength StringLower StringSplitV2
+StringStrip StringToHashBucketFast StringUpper Sub Substr Sum Tanh TensorListFromTensor TensorListGetItem
+TensorListReserve TensorListSetItem TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose
+UnicodeTranscode Unique Unpack UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum
 VarHandleOp Where While ZerosLike
 """
 

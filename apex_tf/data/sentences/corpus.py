@@ -72,6 +72,9 @@ class SentenceCorpus:
         attributes = Attributes.learn(file.attributes, [row.values for row in file.rows], file.path)
         groups = _groups(file, attributes)
         training, validation = held_out(groups, ["".join(group[0].words) for group in groups], config, file.path)
+        if len(pairs := [group for group in training if len(group) > 1]) > 1 and max(map(len, validation)) == 1:
+            training.remove(pairs[0])  # The pairs may be what a run is judged by.
+            validation.append(pairs[0])
         return cls(training, validation, attributes)
 
     def fingerprint(self) -> str:

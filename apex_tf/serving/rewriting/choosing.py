@@ -20,7 +20,7 @@ _TEMPERATURE = 0.7
 _WHOLE_EVERY = 4  # Of the candidates, one in this many reads the sentence without gaps, and samples.
 _ROOM = 8  # Words that a rewrite may have beyond one and a half times its source's.
 # A candidate loses 1 for each edit, and these for each nat by which its labels and its fluency fall short.
-_LABELS, _FLUENCY = 6.0, 0.4
+_LABELS, _FLUENCY = 24.0, 0.4
 _NATS_A_WORD = 3.0  # About what a word costs any sentence, so that a shorter one does not count as more fluent.
 
 

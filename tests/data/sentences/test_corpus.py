@@ -74,6 +74,13 @@ def test_rows_that_share_an_id_are_pairs_and_are_held_out_together(corpus_of, bo
     assert found == dict.fromkeys([(2, 1), (1, 2)] if both else [(2, 1)], len(corpus.training))
 
 
+def test_a_corpus_with_pairs_is_validated_on_some(corpus_of):
+    for start in range(0, 30, 6):
+        rows = [[*row, str(n // 2) * (start <= n < start + 6)] for n, row in enumerate(ROWS)]
+        corpus = corpus_of([["text", "tone", "pair"], *rows])
+        assert max(map(len, corpus.validation)) == max(map(len, corpus.training)) == 2
+
+
 def test_no_number_name_or_symbol_can_be_written():
     words = Words.learn(map(split_words, ["I met Ann (twice) at 5 for five unk, I think."] * 2 + ["rare"]), 100)
     assert set(words.spellings()) == {"", "i", "met", "twice", "at", "for", ",", "think", "."}
