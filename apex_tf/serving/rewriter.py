@@ -50,7 +50,7 @@ def spelled(attributes: Mapping[str, object]) -> str:
 def _as_request(text: object, choices: str) -> Rewrite | Result:
     if isinstance(text, str):
         return Rewrite(text, choices)
-    return Result([], f"{ERROR}{NOTHING_TO_REWRITE}, but a {type(text).__name__}")
+    return Result([], f"{ERROR}{NOTHING_TO_REWRITE}, but a value of type {type(text).__name__}")
 
 
 def _refusal(result: Result) -> UserError:

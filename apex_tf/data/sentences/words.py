@@ -8,7 +8,7 @@ from typing import Self
 
 import regex
 
-from apex_tf.data.sentences.splitting import BLANK, CLITIC
+from apex_tf.data.sentences.splitting import APOSTROPHE, BLANK, CLITIC
 from apex_tf.data.vocabulary import END, RESERVED, UNKNOWN
 
 MASK, NUMBER = 4, 5  # Where the writers have their slot tokens.
@@ -18,18 +18,20 @@ IS_NUMBER = (
     r"(?s:.*\p{N}.*)|_num_|(?:zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
     "|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)(?:-.*)?"
 )
+IS_AMOUNT = "one|half|dozen|twice|first|second|third"  # These have other uses, so a model reads them, but they stay.
 IS_PAUSE = r"[,.!?;:，。！？；：、]|\.\.\."
 IS_PLAIN = rf"[\p{{L}}\p{{M}}]+(?:[-'][\p{{L}}\p{{M}}]+)*|{CLITIC}|{IS_PAUSE}"  # What a model may write or take out.
 
 _PLACEHOLDERS = ("unk", "<unk>")
 _MOST_KNOWN = 12_000
-is_number, _is_plain, _is_clitic = (regex.compile(each).fullmatch for each in (IS_NUMBER, IS_PLAIN, CLITIC))
-_blanks = regex.compile(f"^{BLANK}+")
+is_number, is_pause = regex.compile(IS_NUMBER).fullmatch, regex.compile(IS_PAUSE).fullmatch
+_is_plain, _is_clitic = regex.compile(IS_PLAIN).fullmatch, regex.compile(CLITIC).fullmatch
+_blanks, _apostrophes = regex.compile(f"^{BLANK}+"), regex.compile(APOSTROPHE)
 
 
 @functools.lru_cache(1 << 18)
 def key_of(word: str) -> str:
-    return _blanks.sub("", word).lower().replace("’", "'")
+    return _apostrophes.sub("'", _blanks.sub("", word)).lower()
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,7 @@ class Words:
         for sentence in sentences:
             counts.update(map(key_of, sentence))
             inside.update(sentence[1:])
-        spellings = {
-            key_of(word): _blanks.sub("", word).replace("’", "'") for word, _ in reversed(inside.most_common())
-        }
+        spellings = {key_of(word): _blanks.sub("", word) for word, _ in reversed(inside.most_common())}
         known = [
             key
             for key, count in sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))

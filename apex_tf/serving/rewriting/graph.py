@@ -9,7 +9,8 @@ import tensorflow as tf
 from apex_tf.config import TrainConfig
 from apex_tf.data.sentences.batches import Sentences
 from apex_tf.data.sentences.corpus import SentenceCorpus
-from apex_tf.data.sentences.splitting import WORD_END
+from apex_tf.data.sentences.splitting import BLANK, WORD_END
+from apex_tf.data.vocabulary import RESERVED
 from apex_tf.models.rewriting.base import Rewriting
 from apex_tf.models.rewriting.critic import of_labels
 from apex_tf.serving import protocol
@@ -30,7 +31,8 @@ _replace, _matches = tf.strings.regex_replace, tf.strings.regex_full_match
 class _Done(NamedTuple):
     text: tf.Tensor  # [sentence]
     judged: tf.Tensor  # [sentence, attribute]; the critic's log probability of each wanted label
-    has_names: tf.Tensor  # [sentence]; or anything else that must stay
+    is_read: tf.Tensor  # [sentence]; it has a word that the model knows and may change
+    is_doubtful: tf.Tensor  # [sentence]; for a model that cannot copy: it had something that should stay
 
 
 class RewriterGraph(tf.Module):
@@ -75,7 +77,7 @@ def _rewrite(model: Rewriting, parser: SentenceParser, config: TrainConfig, inpu
     parsed = parser(inputs["text"], inputs["attributes"])
     rows, plain = tf.size(parsed.problem), _replace(parsed.sentences, WORD_END, "")
     lengths = tf.strings.length(parsed.sentences) - tf.strings.length(plain)
-    has_words = _matches(plain, r"(?s:.*\p{L}.*)")
+    has_words = _matches(plain, r"(?s:.*\p{L}.*)") & ~_matches(plain, f"(?i){BLANK}*(?:n/a|nan|null|none|tbd)")
     is_long = has_words & (lengths > protocol.MAX_SENTENCE_WORDS)
     done = _all_sentences(model, parser, config, parsed, plain, tf.where(has_words & ~is_long, lengths, 0))
 
@@ -93,9 +95,9 @@ def _rewrite(model: Rewriting, parser: SentenceParser, config: TrainConfig, inpu
     status = first_failure(
         [
             (any_in_row(is_long), protocol.LONG_SENTENCE),
-            (~any_in_row(has_words), protocol.NO_WORDS),
+            (~any_in_row(done.is_read), protocol.NO_WORDS),
             (is_same & (missed == ""), protocol.ALREADY),
-            (any_in_row(done.has_names) & (not model.slots), protocol.NAMES_LOST),
+            (any_in_row(done.is_doubtful), protocol.DOUBTFUL if model.slots else protocol.NAMES_LOST),
         ],
         otherwise=protocol.OK,
     )
@@ -121,7 +123,7 @@ def _all_sentences(
         new = _sentences(model, parser, config, tf.gather(parsed.sentences, chosen), tf.gather(wanted, chosen))
         return start + count, _updated(done, chosen, new)
 
-    nothing = _Done(plain, tf.zeros_like(wanted, tf.float32), tf.zeros_like(lengths, tf.bool))
+    nothing = _Done(plain, tf.zeros_like(wanted, tf.float32), *[tf.zeros_like(lengths, tf.bool)] * 2)
     return tf.while_loop(lambda start, _: start < total, chunk, (tf.constant(0), nothing), parallel_iterations=1)[1]
 
 
@@ -133,15 +135,26 @@ def _sentences(
     judged = model.critic.judge(source.ids)
     had = model.critic.completed(Sentences(source.ids, tf.zeros_like(wanted)))
     labels = tf.where(wanted > 0, wanted, had)
-    done = _Done(_replace(sentences, WORD_END, ""), of_labels(judged, labels), tf.zeros_like(had[:, 0], tf.bool))
-    # A model with one candidate is being measured as it is, so the critic has no say in its text.
-    chosen = tf.where(tf.reduce_any((wanted > 0) & (done.judged < _SURE), 1) | (config.candidates == 1))[:, 0]
+    is_read = tf.reduce_any((source.ids >= RESERVED) & ~source.stays & ~source.is_mark, 1)
+    judged = tf.where(is_read[:, None], of_labels(judged, labels), 0.0)
+    done = _Done(_replace(sentences, WORD_END, ""), judged, is_read, tf.zeros_like(is_read))
+    # A model with one candidate is taken as it is, so the critic has no say in its text.
+    is_raw = config.candidates == 1
+    chosen = tf.where(is_read & (tf.reduce_any((wanted > 0) & (judged < _SURE), 1) | is_raw))[:, 0]
 
     def changed() -> _Done:
-        own, own_had, own_labels = tf.nest.map_structure(lambda each: tf.gather(each, chosen), (source, had, labels))
-        best = best_rewrites(model, own, own_had, own_labels, config)
-        text = render(best, own, model.language.vocabulary)
-        return _updated(done, chosen, _Done(text, best.judged, tf.reduce_any(own.stays, 1)))
+        own, own_had, own_labels, old = tf.nest.map_structure(
+            lambda each: tf.gather(each, chosen), (source, had, labels, done)
+        )
+        best, is_whole, is_doubtful = best_rewrites(model, own, own_had, own_labels, config)
+        is_doubtful = is_doubtful if model.slots else tf.reduce_any(own.stays, 1)
+        new = _Done(render(best, own, model.language.vocabulary), best.judged, old.is_read, is_doubtful)
+        # A rewrite that makes sure of no label is only damage.
+        helps = tf.where(
+            (is_whole & tf.reduce_any((best.judged >= _EVEN) & (best.judged > old.judged) & (old.judged < _SURE), 1))
+            | is_raw
+        )[:, 0]
+        return _updated(done, tf.gather(chosen, helps), _Done(*(tf.gather(field, helps) for field in new)))
 
     return tf.cond(tf.size(chosen) > 0, changed, lambda: done)
 

@@ -35,6 +35,7 @@ class Source(NamedTuple):
     spelled: tf.Tensor  # [row, time]
     spaces: tf.Tensor  # [row, time]; before each word
     stays: tf.Tensor  # [row, time]; names, numbers, unknown words, quotes and symbols
+    is_mark: tf.Tensor  # [row, time]; punctuation, symbols and tags
 
 
 class SentenceParser(tf.Module):
@@ -83,7 +84,7 @@ class SentenceParser(tf.Module):
         distinct, which = tf.unique(tf.concat([[""], pieces], 0))  # The empty piece stands after the last word.
         grid = tf.scatter_nd(cells, which[1:], shape)
         spelled = _replace(distinct, f"^{BLANK}+", "")
-        keys = _replace(tf.strings.lower(spelled, "utf-8"), "’", "'")
+        keys = tf.strings.lower(_replace(spelled, splitting.APOSTROPHE, "'"), "utf-8")
         ids = tf.where(_matches(keys, words.IS_NUMBER), words.NUMBER, tf.maximum(self._words.lookup(keys), UNKNOWN))
         spaces = _replace(distinct, f"(?s)^({BLANK}*).*", r"\1")
 
@@ -95,12 +96,16 @@ class SentenceParser(tf.Module):
         # A first word's capital says nothing, and nor does any in a heading, where no word is without one.
         has_capital &= tf.reduce_any(are(r"\p{Ll}.*") & ~are(splitting.CLITIC), 1, keepdims=True)
         is_name = has_capital & ~is_first(is_alphabetic)
-        stays = is_name | (ids == UNKNOWN) | (ids == words.NUMBER) | ~are(words.IS_PLAIN, keys)
+        stays = (
+            is_name | (ids == UNKNOWN) | (ids == words.NUMBER) | are(words.IS_AMOUNT, keys) | ~are(words.IS_PLAIN, keys)
+        )
         stays |= (has_capital & after(is_name, False)) | (are("'s", keys) & before(is_name | (ids == UNKNOWN), False))
         # A name tells nothing about its sentence's attributes, even if it is made of words: the Happy Panda.
         ids = tf.where(is_name & (ids != words.NUMBER), UNKNOWN, ids)
         ids = tf.where(is_word, ids, tf.where(is_first(~is_word), END, PAD))
-        return Source(ids, tf.gather(spelled, grid), tf.gather(spaces, grid), stays & is_word)
+        return Source(
+            ids, tf.gather(spelled, grid), tf.gather(spaces, grid), stays & is_word, are(r"(?s:<.+>|[^\p{L}\p{N}]+)")
+        )
 
     def _wanted(self, choices: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The labels, [row, attribute], and the rows that name an unknown one or two for one attribute."""

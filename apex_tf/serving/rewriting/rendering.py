@@ -20,7 +20,7 @@ def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
     """[row]"""
     place, is_word = rewrites.place, (rewrites.words != PAD) & (rewrites.words != END)
     is_copy, at_start = place >= 0, tf.range(tf.shape(place)[1]) == 0
-    follows = is_copy & (place == before(place, -1) + 1) & (before(is_copy, False) | at_start)
+    follows = rewrites.follows()
     original = tf.strings.reduce_join(source.spaces + source.spelled, 1)
 
     def copied(field: tf.Tensor) -> tf.Tensor:
@@ -51,10 +51,16 @@ def render(rewrites: Rewrites, source: Source, vocabulary: Words) -> tf.Tensor:
     clings |= _are(words, CLITIC) & ~(is_tokenised & vocabulary.spaces_clitics)
     is_unspaced = _are(words, _CLINGS)
     # A quote, a bracket or a tag has the spaces on each side that it had.
-    is_mark = stays & ~_are(words, r"[\p{Sc}#]?[\p{L}\p{N}].*")
+    is_mark = stays & copied(source.is_mark)
     clings |= is_mark & (copied(source.spaces) == "")
     clings |= before(is_mark & (copied(after(source.spaces, " ")) == ""), False)
     spaces = tf.where(clings | is_unspaced | before(is_unspaced, False), "", " ")
+    # Where a line broke, it still does.
+    for near in (
+        tf.where(is_copy, copied(source.spaces), ""),
+        before(tf.where(is_copy, copied(after(source.spaces, "")), ""), ""),
+    ):
+        spaces = tf.where(_are(near, "(?s:.*\n.*)") & ~_are(words, IS_PAUSE), near, spaces)
     spaces = tf.where(at_start, source.spaces[:, :1], tf.where(follows, copied(source.spaces), spaces))
     text = tf.strings.reduce_join(tf.where(is_word, spaces + words, ""), 1)
     # It ends as its source does, or without a stop if that has none.

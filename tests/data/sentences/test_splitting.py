@@ -32,6 +32,7 @@ def test_the_graph_splits_as_training_does(text):
         ("i wo n't , it 's over-priced ...", "i wo n't , it 's over-priced ..."),
         ("O'Neil’s 4K-TV (20%)", "O'Neil ’s 4K-TV ( 20% )"),
         ("See https://a.example/x?y=1.", "See https://a.example/x?y=1 ."),
+        ("wasn&#39;t isn´t AT&T {x}", "was n&#39;t is n´t AT&T {x}"),
         ("很好，iPhone", "很 好 ， iPhone"),
     ],
 )
@@ -44,8 +45,9 @@ def test_ordinary_text_has_the_words_of_a_tokenised_corpus(text, words):
     [
         "Dr. J. Smith was late.| We left at 7.30, e.g. after tea!| why?",
         'He said "no."| Fine...  so be it',
-        "Soft linen|\nWashes well.|Fades fast",
+        "Soft\r\nlinen|\nWashes well.|Fades fast",
         "<p>|Soft <b>linen</b>.|</p>",
+        "<ul>|<li>|<!-- No. Yes -->|Soft|</li>|</ul>",
         "很好。|不贵！",
     ],
 )

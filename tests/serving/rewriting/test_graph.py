@@ -13,7 +13,20 @@ from apex_tf.models.registry import build
 from apex_tf.serving.protocol import NAMES_LOST, Rewrite, as_inputs
 from apex_tf.serving.rewriting.graph import RewriterGraph
 
-KEPT = ["Zörblatt & Søn", "Fresh Food", "O'Neil's", "$1,200.50", "4K", "seven", "iPhone", "blorft", "a@b.example", "😀"]
+KEPT = [
+    "Zörblatt & Søn",
+    "Fresh Food",
+    "O'Neil's",
+    "$1,200.50",
+    "4K",
+    "seven",
+    "iPhone",
+    "blorft",
+    "a@b.example",
+    "😀",
+    "{{ cold }}",
+    "dozen",
+]
 PLAIN = ["the", "food", "was", "cold", ",", "very"]
 
 
@@ -47,17 +60,30 @@ def test_names_numbers_and_unknown_words_survive_in_order_and_so_does_the_ending
     text, _ = rewrite(f"The food {' '.join(parts)} here{ending}".replace(" ,", ","))
     assert re.findall("|".join(map(re.escape, KEPT)), text) == [part for part in parts if part in KEPT]
     assert re.search("[.,!?]*$", text)[0] == ending
-    assert not re.match("[^A-Za-z]*[a-z]", re.sub("(iPhone|blorft|seven|a@b|4K).*", "", text))
+    assert not re.match("[^A-Za-z]*[a-z]", re.sub("(iPhone|blorft|seven|dozen|cold }|a@b|4K).*", "", text))
 
 
-@pytest.mark.parametrize("text", ["", "<p>", " - ", "1.", "<b>“Hm?!”</b>\n", "• (Hm) 😀 ", "<a href='x y'>Hm</a>. Hm"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "<p>",
+        "<style>p { a: cold. b }</style><!-- The food -->Hm",
+        " - ",
+        "1.",
+        "<b>“Hm?!”</b>\n",
+        "• (Hm) 😀 ",
+        "<a href='x y'>Hm</a>. Hm",
+    ],
+)
 def test_what_stands_around_a_sentence_stays(rewrite, text):
-    assert re.fullmatch(re.escape(text).replace("Hm", ".*Hm.*"), rewrite(text)[0], re.DOTALL)
+    rewritten, _ = rewrite(text.replace("Hm", "Zork food"))
+    assert re.fullmatch(re.escape(text).replace("Hm", ".*Zork.*"), rewritten, re.DOTALL)
 
 
 def test_the_status_names_just_the_attributes_that_the_critic_finds_unchanged(rewrite):
     assert rewrite("The food was cold.", "sentiment=positive, tense=past")[1] == "check: sentiment did not change"
-    assert rewrite("Hm.", "Tense = present|sentiment=positive")[1] == "check: sentiment, tense did not change"
+    assert rewrite("The food.", "Tense = present|sentiment=positive")[1] == "check: sentiment, tense did not change"
     assert rewrite("Hm.", "tense=past; tense=present")[1] == "error: two values for one attribute"
 
 

@@ -46,6 +46,8 @@ def rewriter(model_dir):
         ("The staff are rude.", {"tense": "past"}, r"The staff were rude\."),
         ("The staff were rude.", {"sentiment": "positive", "tense": "present"}, rf"The staff are {GLAD}\."),
         ("the staff were rude .", {"sentiment": "positive"}, rf"the staff were {GLAD} \."),
+        ("The staff were <b>rude</b>.", {"sentiment": "positive"}, rf"The staff were <b>{GLAD}</b>\."),
+        ("The staff were very\nrude here.", {"sentiment": "positive"}, rf"The staff were very\n{GLAD} here\."),
         ("THE STAFF WERE RUDE", {"sentiment": "positive"}, f"THE STAFF WERE {GLAD.upper()}"),
         (
             "At Zörblatt & Søn, the staff were rude for order #4,711.",
@@ -70,12 +72,14 @@ def test_a_row_that_did_not_change_says_so_and_a_bad_one_spoils_no_other(rewrite
         "The staff were friendly.": protocol.ALREADY,
         "The staff were rude.": "ok",
         "42 :-)": protocol.NO_WORDS,
+        "N/A": protocol.NO_WORDS,
+        "Ужасная еда.": protocol.NO_WORDS,
         "the staff were rude and " * 30: protocol.LONG_SENTENCE,
         " ": "error: no text",
         "a\x01b": "error: a control character in the text",
         "\ud83d": "error: a text or attributes that are not valid UTF-8",
         "x" * 70_000: protocol.ERROR + protocol.TEXT_TOO_LONG,
-        None: "error: no text, but a NoneType",
+        None: "error: no text, but a value of type NoneType",
     }
     results = list(rewriter.rewrite_many(list(rows), sentiment="positive"))
     assert [result.status for result in results] == list(rows.values())
