@@ -27,7 +27,8 @@ class Judges:
         self._ngrams = CountVectorizer(analyzer=lambda words: [*words, *map(" ".join, itertools.pairwise(words))])
         features = self._ngrams.fit_transform(self._sentences)
         labels = np.array(list(map(functools.cache(self.attributes.labels), (row.values for row in file.rows))))
-        regression = LogisticRegression(solver="liblinear", random_state=0)
+        # Requests ask for a rare value as often as for a common one. Unweighted, it would miss most real passives.
+        regression = LogisticRegression(solver="liblinear", class_weight="balanced", random_state=0)
         self._classifiers = [OneVsRestClassifier(regression).fit(features[own > 0], own[own > 0]) for own in labels.T]
 
     def labels(self, texts: Sequence[str]) -> np.ndarray:

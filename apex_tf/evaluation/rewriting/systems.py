@@ -62,10 +62,10 @@ SHAKESPEARE = (  # With the table that each learns from.
 
 # Steps at the cpu scale, by corpus: for the systems named, and for the others.
 _STEPS: dict[str, tuple[dict[str, int], int]] = {
-    "yelp": ({"rewriter": 4_000, "rewriter_paper": 2_000, "ctrlgen": 1_200, "crossalign": 1_000}, 400),
-    "imdb": ({"rewriter": 1_200}, 600),
-    "shakespeare": ({"rewriter": 2_200, "rewriter-paired": 2_200, "unpaired": 300}, 500),
-    "grammar": ({"rewriter": 1_600}, 500),
+    "yelp": ({"rewriter": 4_000, "rewriter_paper": 2_000, "ctrlgen": 1_200, "crossalign": 1_000}, 800),
+    "imdb": ({"rewriter": 2_000}, 600),
+    "shakespeare": ({"rewriter": 7_000, "rewriter-paired": 7_000, "unpaired": 500}, 1_000),
+    "grammar": ({"rewriter": 1_600}, 1_000),
 }
 
 
