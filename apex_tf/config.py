@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass
 from importlib import resources
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from apex_tf.errors import UserError
-from apex_tf.settings import Settings, read_flagfile, setting
+from apex_tf.settings import Settings, names_of, read_flagfile, setting
 
 MAX_LENGTH = 1024
 MAX_SEED = 2**31 - 1
@@ -14,6 +15,7 @@ FORMATS = "CSV, TSV, XLSX, JSON Lines or Google Merchant XML"
 DESCRIPTION, REASON = "description", "reason"
 WRITERS = ("apex", "seq2seq", "dpgan", "expansionnet")
 REWRITERS = ("rewriter", "rewriter_paper", "ctrlgen", "crossalign")
+LOCATIONS = ("data", "model_dir", "init_from", "cache_dir")  # A run stays the same run when its files move.
 _PRESETS = resources.files("apex_tf") / "configs"
 
 
@@ -81,6 +83,9 @@ class RewriterSettings(Settings):
     )
     sample_temperature: float = setting(0.7, "Rewriters: temperature of the samples in training.", low=0.01, high=2)
     candidates: int = setting(1, "Rewriters: rewrites of a sentence to choose among.", low=1, high=64)
+    critic_temperature: float = setting(
+        1.0, "rewriter: above 1, the choice trusts the critic less, and so makes stronger changes.", low=0.1, high=20
+    )
     attribute_size: int = setting(200, "rewriter_paper, ctrlgen, crossalign: size of the attribute embedding.", low=1)
     discriminator_size: int = setting(500, "rewriter_paper, crossalign: size of the discriminators.", low=2)
     adversarial_weight: float = setting(1.0, "rewriter_paper, ctrlgen, crossalign: weight of the attribute loss.")
@@ -142,6 +147,12 @@ class TrainConfig(
 
     data: str | os.PathLike[str] = setting("", f"Training file: {FORMATS}.")
     model_dir: str | os.PathLike[str] = setting("", "Folder for the model. The same command resumes in it.")
+    init_from: str | os.PathLike[str] = setting(
+        "", "Go on from this model's best weights and settings, on new data. Its folder is only read."
+    )
+    cache_dir: str | os.PathLike[str] = setting(
+        "auto", "Where a large file's prepared data is kept for later runs. auto: the user's cache. Empty: nowhere."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -175,6 +186,19 @@ class TrainConfig(
             raise UserError(f"There is no preset {name!r}. --config takes one of: {', '.join(preset_names())}.")
         flags: dict[str, Any] = read_flagfile((_PRESETS / f"{name}.cfg").read_text(encoding="utf-8"))
         return cls(**flags | overrides)
+
+    @classmethod
+    def continuing(cls, init_from: str | os.PathLike[str], **overrides: Any) -> Self:
+        """The settings of a trained model, but for its files, columns and length, with `overrides` on top."""
+        saved = Path(init_from).expanduser() / "flags.cfg"
+        if not saved.is_file():
+            raise UserError(
+                f"{init_from} is no apex-tf model. Give --init_from the --model_dir that `train` was given."
+            )
+        flags: dict[str, Any] = read_flagfile(saved.read_text(encoding="utf-8", errors="replace"))
+        own = {*LOCATIONS, "train_minutes", "train_steps", *names_of(ColumnSettings)}
+        kept = {name: flags[name] for name in names_of(cls) if name in flags and name not in own}
+        return cls(**kept | overrides | {"init_from": init_from})
 
 
 @dataclass(frozen=True, kw_only=True)

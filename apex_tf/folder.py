@@ -10,27 +10,17 @@ from typing import Any, Self
 
 import filelock
 
-from apex_tf.config import TrainConfig
-from apex_tf.data.claims.facts import Facts
+from apex_tf.config import LOCATIONS, TrainConfig
 from apex_tf.data.corpus import Language
 from apex_tf.data.labels import Labels
 from apex_tf.data.sentences.attributes import Attributes
 from apex_tf.data.sentences.corpus import SentenceLanguage
 from apex_tf.data.sentences.words import Words
 from apex_tf.data.shop.habits import Habits
-from apex_tf.data.vocabulary import Vocabulary
+from apex_tf.data.tables.formats import whole_or_nothing
 from apex_tf.errors import UserError
 
-FORMAT = 2
-_LOCATIONS = ("data", "model_dir")  # A run stays the same run when its files move.
-_PLAIN_FIELDS = (
-    "max_length",
-    "unwritten",
-    "familiar",
-    "usual_labels",
-    "closes_sentences",
-    "mentions_again",
-)  # Of a `Language`.
+FORMAT = 3
 
 
 class ModelFolder:
@@ -60,8 +50,7 @@ class ModelFolder:
         return TrainConfig(**self._read()["flags"])
 
     def labels(self) -> Labels:
-        record = self._read()
-        return Labels(record["labels"], record["required_labels"], record["places"])
+        return Labels(**self._read()["labels"])
 
     def attributes(self) -> Attributes:
         return Attributes(**self._read()["attributes"])
@@ -78,11 +67,9 @@ class ModelFolder:
             words = Words(**record["vocabulary"])
             return SentenceLanguage(words, self.attributes(), record["max_length"], record["paired_share"])
         try:
-            vocabulary = Vocabulary(self._vocabulary.read_bytes())
+            return Language.of(record, self._vocabulary.read_bytes())
         except RuntimeError:
             raise UserError(f"{self._vocabulary} is damaged. Restore it from a copy, or train again.") from None
-        plain = {name: record[name] for name in _PLAIN_FIELDS}
-        return Language(vocabulary, self.labels(), facts=Facts(**record["facts"]), habits=self.habits(), **plain)
 
     def versions(self) -> list[int]:
         """The exports, oldest first."""
@@ -93,19 +80,21 @@ class ModelFolder:
             return self.exports / str(versions[-1])
         raise UserError(f"{self.path} has no export yet. Let `apex-tf train` finish, or run `apex-tf export`.")
 
-    def is_resumable(self, config: TrainConfig, fingerprint: str) -> bool:
+    def is_resumable(self, config: TrainConfig, fingerprint: str | None = None) -> bool:
         """True for this very run's folder and False for a free one. Any other is refused."""
         if not self._record.exists():
-            ours = {self._lock, _partial(self._record)}
-            if self.path.is_file() or (self.path.is_dir() and set(self.path.iterdir()) - ours):
+            ours = {self._lock.name, f".{self._record.name}.partial"}
+            if self.path.is_file() or (self.path.is_dir() and {each.name for each in self.path.iterdir()} - ours):
                 raise UserError(
                     f"{self.path} is in use and is no apex-tf model. Give --model_dir a new or empty folder."
                 )
             return False
-        theirs, mine = self.config().as_flags(), config.as_flags()
-        differing = [name for name in theirs | mine if theirs.get(name) != mine.get(name) and name not in _LOCATIONS]
-        differences = [f"--{name}={theirs[name]}" if name in theirs else f"no --{name}" for name in differing[:4]]
-        if differences or self._read()["data_fingerprint"] != fingerprint:
+        saved = self.config()
+        theirs, mine = saved.as_flags(), config.as_flags()
+        differing = [name for name in theirs | mine if theirs.get(name) != mine.get(name) and name not in LOCATIONS]
+        differing += ["init_from"] * (bool(saved.init_from) != bool(config.init_from))
+        differences = [f"--{name}={theirs[name]}" if theirs.get(name) else f"no --{name}" for name in differing[:4]]
+        if differences or fingerprint not in (None, self._read()["data_fingerprint"]):
             raise UserError(
                 f"{self.path} holds a different run ({', '.join(differences) or 'other data'}). "
                 "Repeat its command to resume it, or give --model_dir a new folder."
@@ -119,7 +108,7 @@ class ModelFolder:
         if isinstance(language, SentenceLanguage):
             self._write(record | dataclasses.asdict(language))
         else:
-            self._write(record | _fields(language))
+            self._write(record | language.as_record())
             _replace(self._vocabulary, language.vocabulary.proto)
         lines = (f"--{name}={value}\n" for name, value in flags.items())
         _replace(self._flags, "".join(lines).encode(errors="surrogateescape"))
@@ -144,6 +133,10 @@ class ModelFolder:
         with held:
             yield
 
+    def export_lock(self) -> filelock.BaseFileLock:
+        """`apex-tf export` may run while training does."""
+        return filelock.FileLock(self.path / ".export.lock")
+
     def _read(self) -> dict[str, Any]:
         if not self._record.is_file():
             cause = "has no model.json" if self.path.exists() else "does not exist"
@@ -167,21 +160,6 @@ class ModelFolder:
         _replace(self._record, json.dumps(record, indent=1).encode())
 
 
-def _fields(language: Language) -> dict[str, Any]:
-    return {
-        "labels": language.labels.names,
-        "required_labels": language.labels.required,
-        "places": language.labels.places,
-        "facts": dataclasses.asdict(language.facts),
-        "habits": language.habits and dataclasses.asdict(language.habits),
-        **{name: getattr(language, name) for name in _PLAIN_FIELDS},
-    }
-
-
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}.partial")
-
-
 def _replace(path: Path, content: bytes) -> None:
-    _partial(path).write_bytes(content)
-    _partial(path).replace(path)
+    with whole_or_nothing(path) as partial:
+        partial.write_bytes(content)

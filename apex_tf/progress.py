@@ -2,9 +2,10 @@
 
 import logging
 import sys
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 class _Stderr(logging.Handler):
@@ -22,8 +23,11 @@ def send_messages_to_stderr(level: int = logging.INFO) -> None:
         logging.getLogger(library).addFilter(lambda record: record.levelno >= logging.ERROR)
 
 
-def progress_bar(hidden: bool = False) -> Progress:
+def progress_bar(hidden: bool = False) -> "Progress":
     """Drawn only on a terminal, and not by a process that was told to report nothing but errors."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
     hidden = hidden or logging.getLogger("apex_tf").level >= logging.ERROR
     console = Console(stderr=True)
     return Progress(

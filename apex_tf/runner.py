@@ -1,102 +1,105 @@
 """Whole jobs: data to training to export."""
 
+import contextlib
+import errno
 import logging
+import math
+import os
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import keras
+import tensorflow as tf
 
-from apex_tf.config import TrainConfig
-from apex_tf.data.corpus import Corpus, Language
-from apex_tf.data.reading import read_items
-from apex_tf.data.sentences.corpus import SentenceCorpus, SentenceLanguage
-from apex_tf.data.sentences.reading import read_labelled
+from apex_tf.config import LOCATIONS, TrainConfig
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.models.registry import Model, build
 from apex_tf.models.rewriting.base import Rewriting
-from apex_tf.serving.export import save_version
+from apex_tf.preparation import TrainingData
+from apex_tf.serving.export import is_exported, save_version
 from apex_tf.serving.rewriting.graph import RewriterGraph
 from apex_tf.serving.signatures import WriterGraph
 from apex_tf.training import precision
-from apex_tf.training.checkpoints import Checkpoints, restore_best
+from apex_tf.training.checkpoints import Checkpoints, restore_best, start_from
+from apex_tf.training.chief import Chief
+from apex_tf.training.cluster import Cluster
 from apex_tf.training.kl_weight import KLWeight, kl_weight_rule
-from apex_tf.training.loop import Batches, Loop
+from apex_tf.training.loop import Loop
+from apex_tf.training.replicas import Replicas
 from apex_tf.training.step import Stepper
 
 log = logging.getLogger(__name__)
 
 _SAMPLES = 4
 _SPARE_TIME = 0.07  # Of --train_minutes: for checkpoints, sample texts and the export.
+_FULL_DISK = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
-@dataclass(frozen=True)
-class TrainingData:
-    """A training file made ready. Runs with the same file, columns and data settings can share it."""
+def train(
+    config: TrainConfig,
+    data: TrainingData | None = None,
+    *,
+    strategy: tf.distribute.Strategy | None = None,
+    started: float | None = None,
+) -> Path | None:
+    """Trains a model in `config.model_dir`, or resumes there, and returns the path of its export.
 
-    corpus: Corpus | SentenceCorpus
-    fingerprint: str
-    language: Any  # The corpus's kind of language, and of batches.
-    batches: Batches
-
-    @classmethod
-    def of(cls, config: TrainConfig) -> "TrainingData":
-        folder = ModelFolder(config.model_dir)
-        if not config.data:
-            raise UserError("Name the training file with --data.")
-        corpus: Corpus | SentenceCorpus
-        if config.rewrites:
-            file = read_labelled(Path(config.data), config.text_column, config.attribute_columns)
-            corpus = SentenceCorpus.split(file, config)
-        else:
-            corpus = Corpus.split(read_items(Path(config.data), config), config)
-        fingerprint = corpus.fingerprint()
-        known = folder.language() if folder.is_resumable(config, fingerprint) else None
-        return cls(corpus, fingerprint, *corpus.prepare(config, known))
-
-
-def train(config: TrainConfig, data: TrainingData | None = None) -> Path:
-    """Trains a model in `config.model_dir`, or resumes there, and returns the path of its export."""
-    started = time.monotonic()
+    Unless a `strategy` says otherwise, it uses all local GPUs and all workers of `TF_CONFIG`. Only the chief writes,
+    and the other workers return None. `started`, on the monotonic clock, is when `train_minutes` began.
+    """
+    started = started or time.monotonic()
     folder, data = ModelFolder(config.model_dir), data or TrainingData.of(config)
-    corpus, language = data.corpus, data.language
-    with folder.training_lock():
-        if not folder.is_resumable(config, data.fingerprint):
-            folder.create(config, data.fingerprint, language)
-        keras.utils.set_random_seed(config.seed)
-        dtype = precision.resolve(config.precision)
-        model = _build(config, language, dtype)
-        log.info("%s parameters, %s tokens, %s.", f"{model.count_params():,}", f"{language.vocabulary.size:,}", dtype)
-        stepper = Stepper(model, kl_weight_rule(config), config, loss_scaling=dtype == "float16")
+    cluster = Cluster(strategy)
+    with _told_of_a_full_disk(folder), cluster.watching(), contextlib.ExitStack() as held:
+        cluster.require_same(ascii([replace(config, **dict.fromkeys(LOCATIONS, "")), data.identity()]))
+        if cluster.is_chief:
+            held.enter_context(folder.training_lock())
+            if not folder.is_resumable(config, data.fingerprint):
+                folder.create(config, data.fingerprint, data.language)
+        replicas = _replicas(config, data, cluster)
+        if not cluster.is_chief:
+            loop = Loop(replicas, data.batches, None)
+            loop.run(cluster.chiefs(0) or _fitted_steps(loop, config, started))
+            cluster.on_any(True)
+            return None
 
         # Samples come from the graph that is exported, and that one computes in float32.
-        served = _build(config, language)
+        stepper, served = replicas.first, _build(config, data.language)
         graph: Any = _graph(served, config)
 
         def samples() -> list[str]:
-            served.set_weights(model.get_weights())
-            return graph.preview(corpus, _SAMPLES)
+            for copy, weight in zip(served.trainable_variables, stepper.model.trainable_variables, strict=True):
+                copy.assign(weight)
+            return graph.preview(data.validation[:_SAMPLES], data.has_free_order)
 
-        validation = list(language.batches(corpus.validation, config).once())
-        loop = Loop(stepper, data.batches, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
-        if config.train_minutes and not folder.steps:
-            budget = 60 * config.train_minutes
-            folder.record_steps(loop.steps_that_fit(started + budget * (1 - _SPARE_TIME), at_least_seconds=budget / 2))
-            log.info("That is --train_steps=%d, which repeats this run.", folder.steps)
-        if not loop.run(folder.steps) and _is_exported(folder):
-            log.info("%s is already trained and exported.", folder.path)
-            return folder.newest_export()
-        if (config.kl_rule, config.kl_target) == ("pi", "auto"):
-            _report_set_point(stepper.rule)
+        if config.init_from:
+            start_from(ModelFolder(config.init_from).checkpoints, stepper.model)
+        validation = list(data.language.batches(data.validation, config).once())
+        chief = Chief(stepper, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)
+        loop = Loop(replicas, data.batches, chief)
+        if not cluster.chiefs(folder.steps or 0) and (steps := _fitted_steps(loop, config, started)):
+            folder.record_steps(steps)
+            log.info("That is --train_steps=%d, which repeats this run.", steps)
+        loop.run(folder.steps)
         restore_best(folder.checkpoints, served)
-        return save_version(graph, folder)
+        if is_exported(graph, folder):
+            log.info("%s is already trained and exported.", folder.path)
+        else:
+            if (config.kl_rule, config.kl_target) == ("pi", "auto"):
+                _report_set_point(stepper.rule)
+            save_version(graph, folder)
+        cluster.on_any(True)  # A worker that left earlier would bring the chief down.
+        return folder.newest_export()
 
 
 def export(folder: ModelFolder) -> Path:
     """Exports the best checkpoint as a new version."""
-    return save_version(_graph(best_model(folder), folder.config()), folder)
+    with _told_of_a_full_disk(folder):
+        return save_version(_graph(best_model(folder), folder.config()), folder)
 
 
 def best_model(folder: ModelFolder) -> Model:
@@ -105,7 +108,34 @@ def best_model(folder: ModelFolder) -> Model:
     return model
 
 
-def _build(config: TrainConfig, language: Language | SentenceLanguage, dtype: str = "float32") -> Model:
+def _replicas(config: TrainConfig, data: TrainingData, cluster: Cluster) -> Replicas:
+    dtype = precision.resolve(config.precision)
+
+    def stepper() -> Stepper:
+        keras.utils.set_random_seed(config.seed)
+        return Stepper(_build(config, data.language, dtype), kl_weight_rule(config), config, dtype == "float16")
+
+    replicas = Replicas(cluster, stepper)
+    parameters = sum(math.prod(weight.shape) for weight in replicas.first.model.trainable_variables)
+    shared = f", on {cluster.replicas} replicas" * (cluster.replicas > 1)
+    log.info(
+        "%s parameters to train, %s tokens, %s%s.",
+        f"{parameters:,}",
+        f"{data.language.vocabulary.size:,}",
+        dtype,
+        shared,
+    )
+    return replicas
+
+
+def _fitted_steps(loop: Loop, config: TrainConfig, started: float) -> int | None:
+    if not config.train_minutes:
+        return None
+    budget = 60 * config.train_minutes
+    return loop.steps_that_fit(started + budget * (1 - _SPARE_TIME), at_least_seconds=budget / 2)
+
+
+def _build(config: TrainConfig, language: Any, dtype: str = "float32") -> Model:
     with precision.layers_in(dtype):
         return build(config, language)
 
@@ -123,7 +153,13 @@ def _report_set_point(rule: KLWeight) -> None:
         log.warning("The run ended before its KL settled, so it found no target. Train for longer, or give a number.")
 
 
-def _is_exported(folder: ModelFolder) -> bool:
-    """An export made while training was under way does not count."""
-    newest_checkpoint = max(path.stat().st_mtime for path in folder.checkpoints.glob("best/*"))
-    return bool(folder.versions()) and (folder.newest_export() / "saved_model.pb").stat().st_mtime >= newest_checkpoint
+@contextlib.contextmanager
+def _told_of_a_full_disk(folder: ModelFolder) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, tf.errors.OpError) as error:
+        if not (causes := [cause for cause in _FULL_DISK if cause in str(error)]):
+            raise
+        raise UserError(
+            f"{folder.path} cannot be written: {causes[0]}. Make room, and the same command resumes."
+        ) from None

@@ -29,6 +29,10 @@ class Settings:
         return {name: flag_text(value) for name, value in dataclasses.asdict(self).items() if value is not None}
 
 
+def names_of(settings: type[Settings]) -> list[str]:
+    return [field.name for field in dataclasses.fields(settings)]
+
+
 def flag_text(value: object) -> str:
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))

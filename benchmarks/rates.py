@@ -11,7 +11,7 @@ from apex_tf.evaluation.experiments.systems import BENCHMARKS, SYSTEMS  # isort:
 import keras
 
 from apex_tf.models.registry import build
-from apex_tf.runner import TrainingData
+from apex_tf.preparation import TrainingData
 from apex_tf.training.kl_weight import kl_weight_rule
 from apex_tf.training.step import Stepper, Validator
 
@@ -31,7 +31,7 @@ def main(_):
         keras.utils.set_random_seed(0)
         model = build(config, data.language)
         stepper, validator = Stepper(model, kl_weight_rule(config), config), Validator(model)
-        validation = list(data.language.batches(data.corpus.validation, config).once())
+        validation = list(data.language.batches(data.validation, config).once())
         start = [variable.numpy() for variable in stepper.variables]
         for halvings in range(RATES.value):
             for variable, value in zip(stepper.variables, start, strict=True):

@@ -85,7 +85,7 @@ def padded_batches(examples: Examples, language: Language, size: int, buckets: i
             for row, example in enumerate(rng.choice(bucket, size)):
                 text = examples.tokens[examples.token_starts[example] :][: lengths[example]]
                 tokens[row, 1 : 1 + len(text)] = np.where(text < language.vocabulary.size, text, SLOT)
-                pieces = examples.pieces[examples.keyword_starts[example] : examples.keyword_starts[example + 1]]
+                pieces = examples.pieces[examples.keyword_starts[example] :][: examples.keyword_counts[example]]
                 keywords[row, 1 : 1 + len(pieces)] = pieces
             batches.append((keywords, tokens))
     return batches
@@ -132,7 +132,7 @@ def main(_: list[str]) -> None:
         for step, batch in itertools.islice(stream, STEPS.value):
             stepper.take(step, batch)
             texts += np.count_nonzero(batch.texts)
-        stepper.means()
+        stepper.report()
         return texts
 
     examples = Examples.encode(

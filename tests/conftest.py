@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import apex_tf
 from apex_tf.cli.main import run
+from apex_tf.data.arrays import read_arrays
 from apex_tf.data.corpus import Corpus
 from apex_tf.data.reading import read_items
 
@@ -42,6 +43,22 @@ def pytest_addoption(parser):
         type=lambda name: Path(name).resolve(),
         help="Also run the tests on the public corpora in this folder.",
     )
+    parser.addoption("--slow", action="store_true", help="Also run the tests that kill training processes.")
+
+
+@pytest.fixture(scope="session")
+def slow(request):
+    return request.config.getoption("--slow") or pytest.skip("needs --slow")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def last_state():
+    return lambda model_dir: read_arrays(max(Path(model_dir).glob("checkpoints/*.npz")))
 
 
 @pytest.fixture(scope="session")

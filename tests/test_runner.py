@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import apex_tf
 from apex_tf import UserError, Writer, runner
 from apex_tf.folder import ModelFolder
+from apex_tf.training.checkpoints import Checkpoints
 from apex_tf.training.schedule import Schedule
 from apex_tf.training.step import Stepper
 
@@ -20,15 +21,6 @@ from apex_tf.training.step import Stepper
 def events(config, split, tag):
     accumulator = EventAccumulator(str(Path(config.model_dir) / "logs" / split), {"tensors": 0}).Reload()
     return np.array([tf.make_ndarray(event.tensor_proto) for event in accumulator.Tensors(tag)])
-
-
-def saved(config, which):
-    reader = tf.train.load_checkpoint(str(Path(config.model_dir) / "checkpoints" / which))
-    return {
-        name: reader.get_tensor(name)
-        for name in reader.get_variable_to_shape_map()
-        if not re.match("save_counter|_CHECKPOINTABLE", name)
-    }
 
 
 def test_tensorboard_shows_the_kl_held_at_its_target(trained):
@@ -60,7 +52,9 @@ def test_two_trainers_cannot_share_a_folder(trained):
         apex_tf.train(trained)
 
 
-def test_a_timed_run_that_is_interrupted_and_resumed_equals_an_unbroken_run_of_its_steps(tiny, tmp_path, monkeypatch):
+def test_a_timed_run_that_is_interrupted_and_resumed_equals_an_unbroken_run_of_its_steps(
+    tiny, tmp_path, monkeypatch, last_state
+):
     timed = tiny(model_dir=tmp_path / "timed", train_minutes=0.05)
     take = Stepper.take
 
@@ -76,28 +70,62 @@ def test_a_timed_run_that_is_interrupted_and_resumed_equals_an_unbroken_run_of_i
     apex_tf.train(timed)
     unbroken = tiny(model_dir=tmp_path / "unbroken", train_steps=ModelFolder(timed.model_dir).steps)
     apex_tf.train(unbroken)
-    assert any("integral" in name for name in saved(timed, "latest"))
-    np.testing.assert_equal(saved(timed, "latest"), saved(unbroken, "latest"))
+    assert "kl_weight/0" in last_state(timed.model_dir)
+    np.testing.assert_equal(last_state(timed.model_dir), last_state(unbroken.model_dir))
+
+
+def test_a_model_goes_on_with_new_data_and_labels_and_its_original_stays_as_it_was(cli, trained, catalog, tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in Path(trained.model_dir).rglob("*") if path.is_file()}
+
+    data, before = tmp_path / "new.csv", contents()
+    data.write_text("".join(catalog.read_text().splitlines(keepends=True)[:300]).replace("material=", "cloth="))
+    flags = [f"--init_from={trained.model_dir}", f"--data={data}", "--train_steps=40"]
+    assert (
+        "--width=32, which its weights depend on" in cli("train", *flags, f"--model_dir={tmp_path}/a", "--width=64")[2]
+    )
+    assert "a new folder outside it" in cli("train", *flags, f"--model_dir={trained.model_dir}/new")[2]
+    assert cli("train", *flags, f"--model_dir={tmp_path}/on", "--learning_rate=0.001")[0] == 0
+
+    config = ModelFolder(tmp_path / "on").config()
+    assert (config.kl_target, config.learning_rate) == (trained.kl_target, 0.001)
+    assert events(config, "train", "reconstruction")[0] < events(trained, "train", "reconstruction")[0] / 3
+    [text] = Writer.load(config.model_dir).write("product=coat | cloth=silk")
+    assert "silk" in text
+    assert "cloth" not in text
+    assert contents() == before
+
+
+def test_a_model_cannot_go_on_in_a_script_that_it_cannot_spell(trained, tmp_path):
+    rows = (json.dumps({"keywords": ["裤子"], "text": f"这款裤子穿着舒适{chr(0x4E00 + n)}。"}) for n in range(60))
+    (tmp_path / "zh.jsonl").write_text("\n".join(rows))
+    config = apex_tf.TrainConfig.continuing(trained.model_dir, data=tmp_path / "zh.jsonl", model_dir=tmp_path / "zh")
+    with pytest.raises(UserError, match="cannot spell"):
+        apex_tf.train(config)
+    assert not (tmp_path / "zh").exists()
 
 
 def test_a_nan_loss_stops_the_run_before_anything_is_saved(tiny, tmp_path):
     with pytest.raises(UserError, match=r"NaN by step 20.*--learning_rate"):
         apex_tf.train(tiny(model_dir=tmp_path, learning_rate=1e30, train_steps=200))
-    assert not list(tmp_path.glob("checkpoints/*/*"))
+    assert not list(tmp_path.glob("checkpoints/*"))
 
 
 def test_the_paper_preset_trains_until_validation_stalls_and_exports_its_best(tiny, tmp_path, monkeypatch):
     bounds, record = iter([9, 5, 6, 6, 6, 6]), Schedule.record_validation
     monkeypatch.setattr(Schedule, "record_validation", lambda self, _: record(self, next(bounds)))
+    kept, keep = [], Checkpoints.keep_as_best
+    monkeypatch.setattr(Checkpoints, "keep_as_best", lambda self: kept.append(keep(self) or self._best))
     config = tiny("paper", model_dir=tmp_path, key_value_heads=2, text_layers=1)
     export = apex_tf.train(config)
     assert len(events(config, "validation", "bound")) == 6
-    assert [path.name for path in tmp_path.glob("checkpoints/best/*.index")] == ["ckpt-200.index"]
+    assert len(kept) == 2
 
     exported = tf.train.load_checkpoint(str(export / "variables" / "variables"))
     best = runner.best_model(ModelFolder(tmp_path))
     assert len(exported.get_variable_to_shape_map()) - 1 == len(best.writing_weights) < len(best.weights)
     np.testing.assert_array_equal(exported.get_tensor("weights/0/.ATTRIBUTES/VARIABLE_VALUE"), best.writing_weights[0])
+    np.testing.assert_array_equal(best.pieces.table, kept[1]["best/pieces/table"])
     [result] = Writer.load(tmp_path).write_many(["product=coat"])
     assert result.text
     assert result.status.startswith("check")

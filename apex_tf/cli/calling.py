@@ -1,18 +1,19 @@
 """What `write` and `rewrite` share: the flags for a file and for a server."""
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from absl import flags
 
 from apex_tf.cli.parsing import define_settings, given
 from apex_tf.config import FORMATS, OutputSettings
 from apex_tf.errors import UserError
-from apex_tf.serving.caller import Caller
 
-C = TypeVar("C", bound=Caller)
+if TYPE_CHECKING:
+    from apex_tf.serving.caller import Caller
+
+C = TypeVar("C", bound="Caller")
 
 
 def define_file_flags(values: flags.FlagValues, data: str) -> None:
@@ -37,5 +38,4 @@ def files(values: flags.FlagValues, for_one: Sequence[str], for_files: Sequence[
 
 
 def opened(kind: type[C], values: flags.FlagValues) -> C:
-    gc.set_threshold(100_000)  # A file's rows are many small objects without cycles.
     return kind.connect(values.server, values.model_name) if values["server"].present else kind.load(values.model_dir)

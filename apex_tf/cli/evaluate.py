@@ -8,7 +8,6 @@ from absl import flags
 from apex_tf.cli.parsing import define_model_dir, define_settings, given, require_evaluate_extra
 from apex_tf.config import FORMATS, ColumnSettings, JudgeSettings, WriteSettings
 from apex_tf.errors import UserError
-from apex_tf.folder import ModelFolder
 
 USAGE = "(--model_dir=DIR | --outputs=FILE) --data=FILE [--json]"
 
@@ -24,6 +23,8 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
+    from apex_tf.folder import ModelFolder
+
     options, columns = given(values, WriteSettings), ColumnSettings(**given(values, ColumnSettings))
     if bool(values.model_dir) == bool(values.outputs) or not values.data:
         raise UserError("`apex-tf evaluate` needs --data=FILE, and either --model_dir=DIR or --outputs=FILE.")

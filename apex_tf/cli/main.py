@@ -1,5 +1,6 @@
 """The `apex-tf` command."""
 
+import gc
 import io
 import os
 import sys
@@ -25,6 +26,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: a text must not fail on its way out.
     send_messages_to_stderr()
+    gc.set_threshold(100_000)  # A file's rows, and TensorFlow's modules, are many small objects that stay.
     sys.exit(run(sys.argv[1:]))
 
 

@@ -8,10 +8,6 @@ from apex_tf.cli.calling import define_file_flags, files, opened
 from apex_tf.cli.parsing import define_model_dir, given
 from apex_tf.config import OutputSettings
 from apex_tf.errors import UserError
-from apex_tf.folder import ModelFolder
-from apex_tf.serving.bulk.rewriting import rewrite_file
-from apex_tf.serving.protocol import Rewrite
-from apex_tf.serving.rewriter import Rewriter
 
 USAGE = '--model_dir=DIR --set="sentiment=positive" (--text=TEXT | --data=FILE --output=FILE) [--server=HOST:PORT]'
 
@@ -25,6 +21,11 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
+    from apex_tf.folder import ModelFolder
+    from apex_tf.serving.bulk.rewriting import rewrite_file
+    from apex_tf.serving.protocol import Rewrite
+    from apex_tf.serving.rewriter import Rewriter
+
     choices, paths = ", ".join(values.set), files(values, ["text"], ["text_column"])
     if paths or not values["server"].present:
         folder = ModelFolder.open(values.model_dir).require(rewrites=True)

@@ -6,8 +6,6 @@ import os
 from absl import flags
 
 from apex_tf.cli.parsing import define_model_dir, define_settings, given
-from apex_tf.folder import ModelFolder
-from apex_tf.serving.server.ports import listening_address
 from apex_tf.serving.server.settings import ServeSettings
 
 USAGE = "--model_dir=DIR [--port=8500] [--rest_api_port=8501] [--model_name=apex]"
@@ -19,6 +17,9 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
+    from apex_tf.folder import ModelFolder
+    from apex_tf.serving.server.ports import listening_address
+
     settings = ServeSettings(**given(values, ServeSettings))
     folder = ModelFolder.open(values.model_dir)
     folder.newest_export()  # Raises if there is none.

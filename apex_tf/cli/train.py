@@ -1,5 +1,7 @@
 """Train a model on a file of items, or resume training, and export it."""
 
+import time
+
 from absl import flags
 
 import apex_tf
@@ -16,7 +18,14 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    config = TrainConfig.preset(values.config, **given(values, TrainConfig))
+    started, own = time.monotonic(), given(values, TrainConfig)
+    if values.init_from and not values["config"].present:
+        config = TrainConfig.continuing(**own)
+    else:
+        config = TrainConfig.preset(values.config, **own)
     if not (config.data and config.model_dir):
         raise UserError("`apex-tf train` needs --data=FILE and --model_dir=DIR.")
-    apex_tf.train(config)
+    from apex_tf.preparation import TrainingData
+
+    data = TrainingData.of(config)  # Before TensorFlow is imported.
+    apex_tf.train(config, data, started=started)

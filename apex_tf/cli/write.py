@@ -9,9 +9,6 @@ from apex_tf.cli.parsing import all_of, define_model_dir, define_settings, given
 from apex_tf.config import ColumnSettings, OutputSettings, WriteSettings
 from apex_tf.data.items import Item
 from apex_tf.errors import UserError
-from apex_tf.folder import ModelFolder
-from apex_tf.serving.bulk.job import write_file
-from apex_tf.serving.writer import Writer, refusal, write_settings
 
 USAGE = '--model_dir=DIR (--keywords="linen | relaxed fit" | --data=FILE --output=FILE) [--server=HOST:PORT]'
 
@@ -26,6 +23,10 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
+    from apex_tf.folder import ModelFolder
+    from apex_tf.serving.bulk.job import write_file
+    from apex_tf.serving.writer import Writer, refusal, write_settings
+
     options = given(values, WriteSettings)
     settings = write_settings(options)
     if paths := files(values, ["keywords", "context"], list(given(values, ColumnSettings))):

@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 class Batches:
     def __init__(self, examples: Examples, settings: DataSettings, max_length: int, labels_context: bool) -> None:
         """With `labels_context`, context never loses its label, so that nothing else is ever taken for a brand."""
-        self._examples, self._settings = examples, settings
+        self.examples, self._settings = examples, settings
         self._may_lose_label = examples.found & (examples.required | (not labels_context))
         self._lengths = np.minimum(examples.lengths, max_length)
         self._counts = examples.keyword_counts
@@ -57,7 +57,7 @@ class Batches:
     def shuffled(self, seed: int, first_step: int = 0) -> Iterator[Batch]:
         """Batches without end, epoch after epoch."""
         epochs = (
-            np.random.default_rng([seed, 0, epoch]).permutation(len(self._examples)) for epoch in itertools.count()
+            np.random.default_rng([seed, 0, epoch]).permutation(len(self.examples)) for epoch in itertools.count()
         )
         plans = enumerate(self._plans(itertools.chain.from_iterable(epochs)))
         for step, rows in itertools.islice(plans, first_step, None):
@@ -66,7 +66,7 @@ class Batches:
     def once(self) -> Iterator[Batch]:
         """Each example once, the same way every time."""
         random = np.random.default_rng(0)
-        for rows in self._plans(range(len(self._examples))):
+        for rows in self._plans(range(len(self.examples))):
             yield self._assemble(rows, random, keyword_dropout=0)
 
     def _plans(self, examples: Iterable[int]) -> Iterator[list[list[int]]]:
@@ -75,7 +75,7 @@ class Batches:
             yield plan
 
     def _assemble(self, rows: list[list[int]], random: np.random.Generator, keyword_dropout: float) -> Batch:
-        data, shape = self._examples, self.shape
+        data, shape = self.examples, self.shape
         chosen = np.concatenate(rows)
         row = np.repeat(np.arange(len(rows)), [len(examples) for examples in rows])
         texts = _Runs(np.ones_like(chosen), row, (shape.rows, shape.texts))

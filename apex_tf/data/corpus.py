@@ -1,11 +1,12 @@
 """A training file made ready: a validation split, lessons, a vocabulary and a length limit."""
 
 import hashlib
+import json
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from apex_tf.data.batches import Batches
 from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.lessons import Lesson
 from apex_tf.data.claims.teacher import Teacher
-from apex_tf.data.examples import Examples, align
+from apex_tf.data.examples import Aligned, Examples, align
 from apex_tf.data.familiarity import familiar_endings, usual_labels
-from apex_tf.data.items import Item, wording
+from apex_tf.data.items import Item, sampled, wording
 from apex_tf.data.labels import Labels
 from apex_tf.data.reading import ItemFile
 from apex_tf.data.scripts import ends_sentence
@@ -30,6 +31,10 @@ T = TypeVar("T")
 
 MIN_TEXTS = 50
 _MAX_VALIDATION_TEXTS = 2_000
+_SAMPLE = 50_000  # Rows that a language is learnt from.
+_CHUNK = 5_000  # Rows that are encoded together, where there are more than that sample.
+
+Speller = Callable[[Sequence[str]], Vocabulary]  # Of the fragments that there are to spell.
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,41 @@ class Language:
     closes_sentences: bool  # Whether texts usually end with a full stop or the like.
     mentions_again: bool  # Whether texts come back to a keyword often enough for the model to learn when.
 
+    @classmethod
+    def of(cls, record: Mapping[str, Any], proto: bytes) -> Self:
+        parts = {
+            "vocabulary": Vocabulary(proto, record["vocabulary"]),
+            "labels": Labels(**record["labels"]),
+            "facts": Facts(**record["facts"]),
+            "habits": record["habits"] and Habits(**record["habits"]),
+        }
+        return cls(**{field.name: record[field.name] for field in fields(cls)} | parts)
+
+    def as_record(self) -> dict[str, Any]:
+        """For JSON. With the vocabulary's `proto`, it gives the language back."""
+        return asdict(replace(self, vocabulary=self.vocabulary.size))  # type: ignore[arg-type]
+
+    def is_same(self, other: "Language") -> bool:
+        mine, theirs = (json.dumps(each.as_record()) for each in (self, other))
+        return mine == theirs and self.vocabulary.proto == other.vocabulary.proto
+
+    def examples(self, items: Sequence[Item], settings: DataSettings) -> Examples:
+        teacher = _teacher(self.facts, self.habits, settings)
+        if len(items) <= _SAMPLE:
+            return Examples.encode(_aligned(_lessons(items, teacher), self.labels, settings.slots), self.vocabulary)
+        import joblib  # Only a large file is worth other processes.
+
+        chunks = (
+            joblib.delayed(_encoded)(items[start : start + _CHUNK], start, teacher, self, settings.slots)
+            for start in range(0, len(items), _CHUNK)
+        )
+        return Examples.joined([part for part in joblib.Parallel(-1, idle_worker_timeout=2)(chunks) if part])
+
     def batches(self, items: Sequence[Item], settings: DataSettings) -> Batches:
-        lessons = _lessons(items, self.facts, self.habits, settings)
-        aligned = [align(lesson, self.labels, settings.slots) for lesson in lessons]
-        return Batches(Examples.encode(aligned, self.vocabulary), settings, self.max_length, self.habits is not None)
+        return self.batches_of(self.examples(items, settings), settings)
+
+    def batches_of(self, examples: Examples, settings: DataSettings) -> Batches:
+        return Batches(examples, settings, self.max_length, self.habits is not None)
 
 
 @dataclass(frozen=True)
@@ -65,7 +101,7 @@ class Corpus:
     def split(cls, file: ItemFile, settings: DataSettings) -> Self:
         labels = Labels.learn(file.items)
         if file.is_attribute_list and not (settings.free_order_rate or settings.context_rate):
-            labels = labels.with_places(file.items)
+            labels = labels.with_places(sampled(file.items, _SAMPLE))
         items = labels.requests(file)
         training, validation = held_out(items, [item.text for item in items], settings, file.path)
         return cls(training, validation, labels, file.habits, file.has_free_order)
@@ -77,36 +113,68 @@ class Corpus:
             digest.update(ascii((item.keywords, item.context, item.text)).encode())
         return digest.hexdigest()
 
-    def prepare(self, settings: DataSettings, known: Language | None = None) -> tuple[Language, Batches]:
-        """The language, learnt from the training rows unless it is `known`, and their batches."""
-        facts = known.facts if known else Facts.learn(self.training, self.habits is not None)
-        lessons = _lessons(self.training, facts, self.habits, settings)
+    def prepare(
+        self,
+        settings: DataSettings,
+        known: Language | None = None,
+        base: Language | None = None,
+        speller: Speller | None = None,
+    ) -> tuple[Language, Batches]:
+        """The language, learnt from the training rows unless it is `known`, and their batches.
+
+        One that goes on from a `base` keeps that one's pieces and labels, for which there are weights.
+        """
+        if known:
+            language, examples = known, known.examples(self.training, settings)
+        else:
+            language, examples = self._learn(settings, base, speller)
+        if cut := int((examples.lengths > language.max_length).sum()):
+            log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
+        return language, language.batches_of(examples, settings)
+
+    def _learn(
+        self, settings: DataSettings, base: Language | None, speller: Speller | None
+    ) -> tuple[Language, Examples]:
+        facts, sample = Facts.learn(self.training, self.habits is not None), sampled(self.training, _SAMPLE)
+        lessons = _lessons(sample, _teacher(facts, self.habits, settings))
         items = [lesson.item for lesson in lessons]
         labels = replace(self.labels, names=Labels.learn(items).names) if self.habits else self.labels
-        aligned = [align(lesson, labels, settings.slots) for lesson in lessons]
+        if base:
+            labels = replace(labels, names=list(dict.fromkeys([*base.labels.names, *labels.names])))
+        aligned = _aligned(lessons, labels, settings.slots)
         if not any(each.found for each in aligned):
             raise UserError(f"No keyword occurs in its own row's text, such as: {self.training[0]}. Check the columns.")
-        if known:
-            vocabulary = known.vocabulary
+        fragments = [fragment for each in aligned for fragment in each.fragments()]
+        if base or speller:
+            vocabulary = base.vocabulary if base else speller(fragments)  # type: ignore[misc]
+            vocabulary.require_spelling([part for each in aligned for part in each.parts if isinstance(part, str)])
         else:
-            fragments = [fragment for each in aligned for fragment in each.fragments()]
             vocabulary = Vocabulary.learn(fragments, settings.vocabulary_merges)
-        examples = Examples.encode(aligned, vocabulary)
-        language = known or Language(
+        is_sampled = len(sample) < len(self.training)
+        language = Language(
             vocabulary,
             labels,
-            max_length=settings.max_length or _length_limit(examples.lengths),
-            unwritten=_unwritten(examples),
+            max_length=MAX_LENGTH,
+            unwritten=(),
             facts=facts,
             habits=self.habits,
-            familiar=familiar_endings(items, labels),
+            familiar=sorted(
+                {*familiar_endings(items + self.training * is_sampled, labels), *(base.familiar if base else ())}
+            ),
             usual_labels=usual_labels(items) if self.habits else {},
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
             mentions_again=sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
         )
-        if cut := int((examples.lengths > language.max_length).sum()):
-            log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
-        return language, Batches(examples, settings, language.max_length, self.habits is not None)
+        if is_sampled:
+            del lessons, items, aligned, fragments
+            examples = language.examples(self.training, settings)
+        else:
+            examples = Examples.encode(aligned, vocabulary)
+        # A model with other knowledge of its pieces may write those that these texts lack.
+        knows = range(RESERVED) if speller else base.unwritten if base else range(vocabulary.size)
+        unwritten = sorted(set(_unwritten(examples)).intersection(knows))
+        max_length = settings.max_length or _length_limit(examples.lengths)
+        return replace(language, max_length=max_length, unwritten=unwritten), examples
 
 
 def held_out(rows: Sequence[T], texts: Sequence[str], settings: DataSettings, path: Path) -> tuple[list[T], list[T]]:
@@ -125,17 +193,32 @@ def held_out(rows: Sequence[T], texts: Sequence[str], settings: DataSettings, pa
     return training, validation
 
 
-def _lessons(items: Sequence[Item], facts: Facts, habits: Habits | None, settings: DataSettings) -> list[Lesson]:
-    teacher = Teacher(
+def _teacher(facts: Facts, habits: Habits | None, settings: DataSettings) -> Teacher:
+    return Teacher(
         facts if settings.guards else None,
         habits is not None,
         settings.whole_sentences,
         settings.reason_rate,
         mostly_captions=bool(habits and habits.mostly_captions),
     )
+
+
+def _lessons(items: Sequence[Item], teacher: Teacher) -> list[Lesson]:
     if lessons := [lesson for number, item in enumerate(items) for lesson in teacher.lessons(item, number)]:
         return lessons
     raise UserError(f"No text has both a sentence and a keyword, such as: {items[0]}. Check the columns.")
+
+
+def _aligned(lessons: Iterable[Lesson], labels: Labels, slots: bool) -> list[Aligned]:
+    return [align(lesson, labels, slots) for lesson in lessons]
+
+
+def _encoded(items: Sequence[Item], first: int, teacher: Teacher, language: Language, slots: bool) -> Examples | None:
+    """One chunk of a large file. Its teacher starts afresh, whichever process this is."""
+    teacher = replace(teacher)
+    lessons = (lesson for number, item in enumerate(items, first) for lesson in teacher.lessons(item, number))
+    aligned = _aligned(lessons, language.labels, slots)
+    return Examples.encode(aligned, language.vocabulary) if aligned else None
 
 
 def _length_limit(lengths: np.ndarray) -> int:
@@ -144,6 +227,8 @@ def _length_limit(lengths: np.ndarray) -> int:
 
 
 def _unwritten(examples: Examples) -> list[int]:
-    unused = np.bincount(examples.tokens, minlength=examples.vocabulary_size)[: examples.vocabulary_size] == 0
+    unused = np.ones(examples.vocabulary_size, bool)
+    for tokens in np.array_split(examples.tokens, 64):  # NumPy would copy all of them, four times as large.
+        unused[tokens[tokens < len(unused)]] = False
     unused[:RESERVED] = np.arange(RESERVED) != END
     return np.flatnonzero(unused).tolist()

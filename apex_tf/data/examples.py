@@ -1,8 +1,9 @@
 """Items as token ids, with each keyword's mentions turned into its slot."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -74,12 +75,12 @@ def align(lesson: Lesson, labels: Labels, slots: bool) -> Aligned:
 
 @dataclass(frozen=True)
 class Examples:
-    """Texts and their keywords in flat arrays: example i has `tokens[token_starts[i] : token_starts[i + 1]]`."""
+    """Texts and their keywords in flat arrays: example i has `lengths[i]` tokens from `token_starts[i]` on."""
 
     vocabulary_size: int
     tokens: np.ndarray  # [token]; each text ends with END
-    token_starts: np.ndarray  # [example + 1]
-    keyword_starts: np.ndarray  # [example + 1]
+    lengths: np.ndarray  # [example]
+    keyword_counts: np.ndarray  # [example]
     pieces: np.ndarray  # [keyword, piece]
     labels: np.ndarray  # [keyword]
     required: np.ndarray  # [keyword]
@@ -92,39 +93,64 @@ class Examples:
     def encode(cls, items: Sequence[Aligned], vocabulary: Vocabulary) -> Self:
         distinct = list({"", *(fragment for item in items for fragment in item.fragments())})
         ids = dict(zip(distinct, vocabulary.encode(distinct), strict=True))
+        size, spellings = vocabulary.size, [spelling for item in items for spelling in item.spellings]
+        rows = {spelling: row for row, spelling in enumerate(set(spellings))}
+        written = {
+            fragment: own if max(own, default=0) < size else [piece if piece < size else UNKNOWN for piece in own]
+            for fragment, own in ids.items()
+            if fragment not in rows or not PLACEHOLDER.search(fragment)
+        }
 
-        def tokens(item: Aligned) -> Iterator[int]:
+        def tokens(item: Aligned) -> list[int]:
+            own: list[int] = []
             for part in item.parts:
                 if isinstance(part, int):
-                    yield vocabulary.size + part
-                    continue
-                for index, fragment in enumerate(PLACEHOLDER.split(part)):
-                    yield from [UNKNOWN] * (index > 0) + ids[fragment]
-            yield END
+                    own.append(size + part)
+                elif part in written:  # It has no placeholder.
+                    own += written[part]
+                else:
+                    own += [token for each in PLACEHOLDER.split(part) for token in (UNKNOWN, *written[each])][1:]
+            return [*own, END]
 
-        texts = [np.fromiter(tokens(item), np.int32) for item in items]
-        padding = [PAD] * KEYWORD_PIECES
+        texts = list(map(tokens, items))
+        pieces = np.array([(ids[spelling] + [PAD] * KEYWORD_PIECES)[:KEYWORD_PIECES] for spelling in rows])
         return cls(
             vocabulary_size=vocabulary.size,
-            tokens=np.concatenate(texts),
-            token_starts=np.cumsum([0, *map(len, texts)]),
-            keyword_starts=np.cumsum([0, *(len(item.labels) for item in items)]),
-            pieces=np.array([(ids[s] + padding)[:KEYWORD_PIECES] for item in items for s in item.spellings], np.int32),
-            labels=np.fromiter(itertools.chain.from_iterable(item.labels for item in items), np.int32),
+            tokens=_compact(itertools.chain.from_iterable(texts)),
+            lengths=np.array(list(map(len, texts))),
+            keyword_counts=np.array([len(item.labels) for item in items]),
+            pieces=_compact(pieces)[list(map(rows.__getitem__, spellings))],
+            labels=_compact(label for item in items for label in item.labels),
             required=np.fromiter(itertools.chain.from_iterable(item.required for item in items), bool),
             found=np.fromiter((k < item.found for item in items for k in range(len(item.labels))), bool),
-            keyword_chars=np.fromiter(itertools.chain.from_iterable(item.keyword_chars for item in items), np.int32),
-            chars=np.array([item.chars for item in items], np.int32),
+            keyword_chars=_compact(chars for item in items for chars in item.keyword_chars),
+            chars=_compact(item.chars for item in items),
             is_reason=np.array([item.is_reason for item in items], bool),
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> Self:
+        arrays = [part.arrays() for part in parts]
+        return cls(
+            parts[0].vocabulary_size, **{name: np.concatenate([own[name] for own in arrays]) for name in arrays[0]}
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
     def __len__(self) -> int:
-        return len(self.token_starts) - 1
+        return len(self.lengths)
 
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.diff(self.token_starts)
+    @cached_property
+    def token_starts(self) -> np.ndarray:
+        return np.cumsum(self.lengths) - self.lengths
 
-    @property
-    def keyword_counts(self) -> np.ndarray:
-        return np.diff(self.keyword_starts)
+    @cached_property
+    def keyword_starts(self) -> np.ndarray:
+        return np.cumsum(self.keyword_counts) - self.keyword_counts
+
+
+def _compact(numbers: np.ndarray | Iterable[int]) -> np.ndarray:
+    """In 16 bits where they fit, which halves a large corpus's memory."""
+    array = numbers if isinstance(numbers, np.ndarray) else np.fromiter(numbers, np.int32)
+    return array.astype(np.int16 if array.max() < 2**15 else np.int32)

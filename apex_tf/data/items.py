@@ -4,11 +4,15 @@ The patterns mean the same to Python's `re` and to RE2, because the exported gra
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Number
+from typing import TypeVar
 
 from apex_tf.errors import UserError
+
+T = TypeVar("T")
 
 MAX_KEYWORDS = 50  # And as many pieces of context.
 MAX_KEYWORD_CHARS = 200
@@ -76,14 +80,24 @@ def join_keywords(keywords: Iterable[str]) -> str:
 
 def split_label(keyword: str, labels: Collection[str] | None = None) -> tuple[str, str]:
     """`Material=linen` gives ("material", "linen"). A prefix that is not among `labels` stays part of the keyword."""
-    match = _labelled.match(keyword) if "=" in keyword else None
-    if match and (labels is None or match[1].lower() in labels):
-        return match[1].lower(), match[2]
-    return "", keyword
+    label, value = _parted(keyword) if "=" in keyword else ("", keyword)
+    return (label, value) if labels is None or label in labels else ("", keyword)
 
 
+@lru_cache(maxsize=1 << 15)  # The same few values fill a catalogue.
+def _parted(keyword: str) -> tuple[str, str]:
+    match = _labelled.match(keyword)
+    return (match[1].lower(), match[2]) if match else ("", keyword)
+
+
+@lru_cache(maxsize=1 << 15)
 def value_of(keyword: str) -> str:
     return split_label(keyword)[1]
+
+
+def sampled(rows: Sequence[T], most: int) -> Sequence[T]:
+    """Spread evenly over all."""
+    return rows[:: (len(rows) - 1) // most + 1] if rows else rows
 
 
 def wording(text: str) -> str:

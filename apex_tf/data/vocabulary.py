@@ -7,12 +7,17 @@ and `size + 2 * k + 1` is keyword k after a space.
 import io
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Self
 
 import sentencepiece
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from apex_tf.data.items import sampled
 from apex_tf.data.scripts import UNSPACED
+from apex_tf.errors import UserError
 
 PAD, UNKNOWN, START, END, SLOT, SPACED_SLOT = range(6)
 RESERVED = 6
@@ -24,17 +29,19 @@ PLACEHOLDER = re.compile(r"(?i:<unk>|_num_)|(?<![A-Za-z])(?<![A-Z]{2} )(?:BRAND)
 SPACED_START = f"^([^{UNSPACED}])"
 _spaced_start = re.compile(SPACED_START).match
 _SAMPLE = 200_000  # Fragments. More would only slow the learning down.
+_CHECKED, _MOST_UNKNOWN = 20_000, 0.03  # Fragments, and a share of their characters.
 
 
 class Vocabulary:
-    def __init__(self, proto: bytes) -> None:
+    def __init__(self, proto: bytes, size: int | None = None) -> None:
+        """Pieces from `size` on can be read in a keyword, but not written."""
         self.proto = proto
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
-        self.size: int = len(self._processor)
+        self.size: int = size or len(self._processor)
 
     @classmethod
     def learn(cls, fragments: Sequence[str], merges: int) -> Self:
-        sample = fragments[:: len(fragments) // _SAMPLE + 1]
+        sample = sampled(fragments, _SAMPLE)
         proto = io.BytesIO()
         alphabet = len(set().union(*sample)) + 1
         with tempfile.NamedTemporaryFile("w") as rules:
@@ -60,10 +67,23 @@ class Vocabulary:
                 num_threads=1,
                 minloglevel=2,
             )
-        return cls(proto.getvalue())
+        model = ModelProto.FromString(proto.getvalue())
+        model.normalizer_spec.ClearField("normalization_rule_tsv")  # A temporary file's name.
+        return cls(model.SerializeToString())
 
     def encode(self, fragments: Sequence[str]) -> list[list[int]]:
         return self._processor.encode(list(fragments))
+
+    def require_spelling(self, fragments: Sequence[str]) -> None:
+        """For a vocabulary that was made for other texts."""
+        sample = sampled(fragments, _CHECKED)
+        characters = Counter("".join(sample))
+        unknown = [each for each, ids in zip(characters, self.encode(list(characters)), strict=True) if UNKNOWN in ids]
+        if (share := sum(characters[each] for each in unknown) / max(characters.total(), 1)) > _MOST_UNKNOWN:
+            raise UserError(
+                f"The model to start from cannot spell {share:.0%} of these texts' characters, such as "
+                f"{''.join(unknown[:8])}. Start from one for their language, or train anew with --config=default."
+            )
 
     def spellings(self) -> list[str]:
         """What each id adds to a text."""
@@ -76,6 +96,7 @@ def with_leading_space(text: str) -> str:
     return f" {text}" if _spaced_start(text) else text
 
 
+@lru_cache(maxsize=1 << 15)  # The same few values fill a catalogue.
 def keyword_spelling(value: str) -> str:
     """The form in which the keyword encoder reads a keyword."""
     return with_leading_space(value.lower())

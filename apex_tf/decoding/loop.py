@@ -68,12 +68,12 @@ def decode(decoder: Decoder, job: Job, settings: DecodeSettings, limit: tf.Tenso
     def step(position: tf.Tensor, now: _Writing, out: Decoded) -> tuple[tf.Tensor, _Writing, Decoded]:
         progress = slots.progress(now.order, now.own, now.placed)
         logits, state = decoder.step(now.state, now.token, position, progress)
+        logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))  # Here it fuses with the model's product.
         wish_to_end = logits.pieces[:, END]
         penalties = [curb_repeats(now.history, settings, decoder.language)] if settings.no_repeat else []
         penalties.append(ban(now.banned))
         with tf.control_dependencies([wish_to_end]):
             logits = penalised(logits, [*penalties, hold_end(progress)] if decoder.slots else penalties)
-        logits = logits._replace(pieces=tf.nn.bias_add(logits.pieces, never))
         forced = tf.zeros_like(now.active)
         if decoder.slots:
             if not decoder.language.mentions_again:

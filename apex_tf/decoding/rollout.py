@@ -20,7 +20,7 @@ def sample_tokens(
     No rule of the serving loop applies, and the decoder's state must keep its shape. No gradient passes.
     """
     rows, own = keywords.owner.shape[0], keywords.owner > 0
-    seeds, never = randomness.derive(seed, tf.range(rows)), unwritten_bias(decoder.language)
+    seeds, never = randomness.derive(seed, randomness.counter(rows)), unwritten_bias(decoder.language)
     progress = slots.progress(keywords.order, own, tf.zeros_like(own))
 
     def step(position: tf.Tensor, state: State, token: tf.Tensor, out: tf.TensorArray) -> tuple[object, ...]:

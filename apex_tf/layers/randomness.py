@@ -21,9 +21,17 @@ def derive(seed: tf.Tensor, salt: tf.Tensor | int) -> tf.Tensor:
     return mix(mix(tf.cast(seed, tf.uint32)) + tf.cast(salt, tf.uint32))
 
 
+def counter(count: tf.Tensor | int) -> tf.Tensor:
+    """Numbers the parts of a training batch. Each replica goes on from the last, so together they draw as one would."""
+    return tf.range(count) + tf.distribute.get_replica_context().replica_id_in_sync_group * count
+
+
 def uniforms(seeds: tf.Tensor, count: tf.Tensor | int) -> tf.Tensor:
     """[row] seeds give [row, count] numbers strictly between 0 and 1. A larger count only adds columns."""
-    bits = derive(seeds[:, None], tf.range(count))
+    return _as_uniform(derive(seeds[:, None], tf.range(count)))
+
+
+def _as_uniform(bits: tf.Tensor) -> tf.Tensor:
     return (tf.cast(tf.bitwise.right_shift(bits, 9), tf.float32) + 0.5) / 2**23
 
 
@@ -42,19 +50,19 @@ class Noise:
         self._draws += 1
         return derive(self._seed, self._draws)
 
-    def seeds(self, rows: int) -> tf.Tensor:
-        return derive(self._next_seed(), tf.range(rows))
+    def seeds(self, rows: tf.Tensor | int) -> tf.Tensor:
+        return derive(self._next_seed(), counter(rows))
 
     def normal(self, rows: int, columns: int) -> tf.Tensor:
         return normals(self.seeds(rows), columns)
 
     def uniform(self, count: int) -> tf.Tensor:
-        return uniforms(self._next_seed()[None], count)[0]
+        return _as_uniform(self.seeds(count))
 
     def dropout(self, x: tf.Tensor) -> tf.Tensor:
         if not self._dropout:
             return x
-        bits = derive(self._next_seed(), tf.reshape(tf.range(tf.size(x)), tf.shape(x)))
+        bits = derive(self._next_seed(), tf.reshape(counter(tf.size(x)), tf.shape(x)))
         keep = bits >= tf.constant(int(self._dropout * 2**32), tf.uint32)
         return x * (tf.cast(keep, x.dtype) * (1 / (1 - self._dropout)))
 

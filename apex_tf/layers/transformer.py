@@ -14,7 +14,7 @@ class Memory(NamedTuple):
     """An encoder's output, as a decoder attends to it."""
 
     layers: tuple[KeysValues, ...]
-    bias: tf.Tensor  # [row, time, source]
+    bias: tf.Tensor  # [row, 1, time, source]
 
 
 def _norm(settings: ModelSettings) -> Built:
@@ -44,7 +44,8 @@ class Transformer(Built):
         self._cache_shape = [settings.key_value_heads, 0, settings.width // settings.heads]
 
     def memory(self, source: tf.Tensor, bias: tf.Tensor) -> Memory:
-        return Memory(tuple(block.cross_attention.remember(source, tf.shape(bias)[2]) for block in self.blocks), bias)
+        layers = tuple(block.cross_attention.remember(source, tf.shape(bias)[2]) for block in self.blocks)
+        return Memory(layers, bias[:, None])
 
     def empty_cache(self, rows: tf.Tensor) -> tuple[KeysValues, ...]:
         empty = tf.zeros([rows, *self._cache_shape], self.compute_dtype)
@@ -53,7 +54,7 @@ class Transformer(Built):
     def whole(
         self, x: tf.Tensor, bias: tf.Tensor, memory: Memory | None = None, noise: Noise | None = None
     ) -> tf.Tensor:
-        return self._run(x, tf.shape(bias)[1], bias, memory, None, noise)[0]
+        return self._run(x, tf.shape(bias)[1], bias[:, None], memory, None, noise)[0]
 
     def step(
         self, x: tf.Tensor, memory: Memory, cache: tuple[KeysValues, ...]

@@ -18,10 +18,11 @@ from apex_tf.layers.pointer import KeywordPointer, SlotTables
 from apex_tf.layers.randomness import Noise
 from apex_tf.layers.room import RoomGuide, token_chars
 from apex_tf.layers.transformer import Memory, Transformer
-from apex_tf.models.interface import Losses, Phase
+from apex_tf.models.interface import Losses, Phase, Weighted
 from apex_tf.models.packed import causal_mask, same_text, text_surprise
 
 _TYPICAL_FOCUS = 3.0  # A text that costs one nat less a token weighs e to this power more.
+_MOST_SURPRISE = 12.0  # Nats a token. Beyond it, a weight would be too small to divide by.
 
 
 class Encoded(NamedTuple):
@@ -138,9 +139,11 @@ class Apex(keras.Model):
         surprise, length = text_surprise(tf.concat(self._logits(x, tables, allowed), -1), batch)
         is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
-            reconstruction=tf.reduce_sum(_favour_typical(surprise, length, at_mean & is_text)),
+            reconstruction=tf.reduce_sum(surprise),
             kl=tf.reduce_sum(tf.where(is_text, posterior.kl_from(prior), 0.0)),
             texts=tf.reduce_sum(tf.cast(is_text, tf.float32)),
+            other=-tf.reduce_sum(tf.where(at_mean & is_text, surprise, 0.0)),  # These count by their weights instead.
+            weighted=_favour_typical(surprise, length, at_mean & is_text),
         )
 
     def _encode_texts(self, x: tf.Tensor, batch: Batch, membership: tf.Tensor, noise: Noise) -> tf.Tensor:
@@ -206,12 +209,13 @@ def _sums(chosen: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(tf.where(chosen, values[:, None], 0), -1)
 
 
-def _favour_typical(surprise: tf.Tensor, length: tf.Tensor, at_mean: tf.Tensor) -> tf.Tensor:
-    """The same values, with the gradient of the texts decoded `at_mean` shifted to those that surprise least.
+def _favour_typical(surprise: tf.Tensor, length: tf.Tensor, at_mean: tf.Tensor) -> Weighted:
+    """The loss of the texts decoded `at_mean`, where those that surprise least weigh most.
 
     A request's first text is decoded from the prior's mean. Left alone, that point stands for whatever style happens to
     lie in the middle; this makes it stand for the most usual one.
     """
-    share = tf.nn.softmax(mask_bias(at_mean) - _TYPICAL_FOCUS * surprise / tf.maximum(length, 1))
-    weight = tf.where(at_mean, share * tf.reduce_sum(tf.cast(at_mean, tf.float32)), 1.0)
-    return surprise + tf.stop_gradient(weight - 1) * (surprise - tf.stop_gradient(surprise))
+    chosen = tf.cast(at_mean, tf.float32)
+    by_token = tf.minimum(tf.stop_gradient(surprise) / tf.maximum(length, 1), _MOST_SURPRISE)
+    weight = chosen * tf.exp(-_TYPICAL_FOCUS * by_token)
+    return Weighted(tf.reduce_sum(weight * surprise), tf.reduce_sum(weight), tf.reduce_sum(chosen))

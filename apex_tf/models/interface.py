@@ -10,6 +10,14 @@ import tensorflow as tf
 Batch = Any  # A nest of arrays, of one of a few shapes. Only the model looks inside.
 
 
+class Weighted(NamedTuple):
+    """A weighted mean that counts so many `times`. These are sums, as the weights share it out over all replicas."""
+
+    total: tf.Tensor | float = 0.0
+    weight: tf.Tensor | float = 0.0
+    times: tf.Tensor | float = 0.0
+
+
 class Losses(NamedTuple):
     """Sums over a batch's texts, so that those of several batches add up."""
 
@@ -17,6 +25,7 @@ class Losses(NamedTuple):
     kl: tf.Tensor  # The loop weighs it.
     texts: tf.Tensor
     other: tf.Tensor | float = 0.0  # Trained on too, but no part of the bound: an adversarial term.
+    weighted: Weighted = Weighted()  # Likewise.
 
 
 class Objective(NamedTuple):
@@ -39,7 +48,7 @@ class Phase(NamedTuple):
 
 
 class Trainable(Protocol):
-    variables: Sequence[keras.Variable]
+    trainable_variables: Sequence[keras.Variable]  # The others never change.
 
     def phases(self) -> Sequence[Phase]: ...
 

@@ -10,7 +10,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from apex_tf.errors import UserError
-from apex_tf.machine import cores
+from apex_tf.machine import cores, keep_freed_memory
 from apex_tf.serving.answers import SIGNATURE, as_answers
 from apex_tf.serving.protocol import Answer, AnyRequest, as_inputs
 from apex_tf.serving.tensors import Columns
@@ -20,9 +20,11 @@ class LoadedModel:
     """Each call runs in its caller's thread alone. One such stream per core is twice as fast as one on all cores."""
 
     def __init__(self, export: Path) -> None:
+        keep_freed_memory()
         self.streams = len(cores())
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, inter_op_parallelism_threads=-1)
         config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
+        config.graph_options.rewrite_options.meta_optimizer_iterations = 1  # A second gains nothing but a slower start.
         config.device_count["GPU"] = 0  # The loop's many small, changing shapes suit a CPU.
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:

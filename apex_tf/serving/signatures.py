@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from apex_tf.config import DESCRIPTION, REASON, TrainConfig, WriteSettings
 from apex_tf.data.batches import Brief
-from apex_tf.data.corpus import Corpus
+from apex_tf.data.items import Item
 from apex_tf.decoding.guards import FactGuard
 from apex_tf.decoding.interface import WritingDecoder
 from apex_tf.decoding.loop import Job
@@ -63,9 +63,8 @@ class WriterGraph(tf.Module):
             for function, inputs in names.items()
         }
 
-    def preview(self, corpus: Corpus, count: int) -> list[str]:
+    def preview(self, items: Sequence[Item], free_order: bool) -> list[str]:
         """Validation items' requests, each with its text from the weights as they are now."""
-        items, free_order = corpus.validation[:count], corpus.has_free_order
         inputs = protocol.as_inputs([Request.of(item, WriteSettings(), free_order) for item in items])
         texts = self.write(inputs)["text"].numpy()
         requests = (" | ".join(item.keywords + item.context) for item in items)

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
 
 import tensorflow as tf
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from apex_tf.training.step import Means
 
@@ -16,10 +14,7 @@ class Events:
             tf.summary.create_file_writer(str(logs / name), flush_millis=5_000) for name in ("train", "validation")
         )
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         self._training.close()
         self._validation.close()
 
@@ -40,6 +35,8 @@ class Events:
 
 def read_scalars(directory: Path) -> dict[str, dict[int, float]]:
     """Each figure by step. Where a resumed run took a step again, its later value counts."""
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator  # Training does without it.
+
     events = EventAccumulator(str(directory), {"tensors": 0}, purge_orphaned_data=False).Reload()
     return {
         tag: dict(

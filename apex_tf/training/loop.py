@@ -8,18 +8,16 @@ import signal
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Protocol
 
 import tensorflow as tf
 
-from apex_tf.errors import UserError
 from apex_tf.models.interface import Batch
 from apex_tf.progress import progress_bar
-from apex_tf.training.checkpoints import Checkpoints
-from apex_tf.training.events import Events
-from apex_tf.training.step import Means, Stepper, Validator
+from apex_tf.training.chief import Chief
+from apex_tf.training.replicas import Replicas
+from apex_tf.training.step import Stepper
 
 log = logging.getLogger(__name__)
 
@@ -37,99 +35,81 @@ class Batches(Protocol):
 
 
 class Loop:
-    def __init__(
-        self,
-        stepper: Stepper,
-        batches: Batches,
-        validation: Sequence[Batch],
-        checkpoints: Checkpoints,
-        logs: Path,
-        samples: Callable[[], list[str]],
-    ) -> None:
-        self._stepper, self._schedule = stepper, stepper.schedule
-        self._batches, self._checkpoints = batches, checkpoints
-        self._validation, self._validator = validation, Validator(stepper.model)
-        self._logs, self._samples = logs, samples
+    def __init__(self, replicas: Replicas, batches: Batches, chief: Chief | None) -> None:
+        self._replicas, self._cluster, self._batches, self._chief = replicas, replicas.cluster, batches, chief
+        self._stepper, self._schedule = replicas.first, replicas.first.schedule
 
     def steps_that_fit(self, deadline: float, at_least_seconds: float) -> int:
         """Times some steps and takes them back, so the run is the same as one that was given its steps."""
         log.info("Compiling, and measuring the speed.")
         before = [variable.numpy() for variable in self._stepper.variables]
         batches = self._batches.shuffled(self._stepper.seed)
-        self._samples()  # Traces the writing graph, which takes part of the time too.
+        if self._chief:
+            self._chief.samples()  # Traces the writing graph, which takes part of the time too.
         runs = Counter(name for step in range(100) for name in self._stepper.due(step, step / 100))
         probe = min(at_least_seconds / 10, 8) / len(runs)
         seconds = sum(count / 100 * self._seconds_a_step(name, batches, probe) for name, count in runs.items())
         for variable, value in zip(self._stepper.variables, before, strict=True):
             variable.assign(value)
         steps = max(deadline - time.monotonic(), at_least_seconds) / seconds
-        validating = len(self._validation) / 2  # In steps: it has no backward pass, but no XLA either.
-        return max(1, round(steps / (1 + validating / self._validation_interval(round(steps)))))
+        validating = len(self._chief.validation) / 2 if self._chief else 0  # In steps: no backward pass, and no XLA.
+        return self._cluster.chiefs(max(1, round(steps / (1 + validating / self._validation_interval(round(steps))))))
 
     def _seconds_a_step(self, phase: str, batches: Iterator[Batch], probe_seconds: float) -> float:
-        def take(batch: Batch) -> None:
-            self._stepper.compiled[phase](batch, tf.constant(0, tf.int64))
-
         sample = list(itertools.islice(batches, _PROBE_BATCHES))
         for batch in {tuple(array.shape for array in tf.nest.flatten(each)): each for each in sample}.values():
-            take(batch)  # Compiles.
+            self._stepper.take_phase(phase, 0, batch)  # Compiles.
         int(self._schedule.step)  # Waits for the device.
         start, taken = time.monotonic(), 0
-        while taken < 3 or time.monotonic() - start < probe_seconds:
-            take(sample[(taken := taken + 1) % len(sample)])
+        while self._cluster.on_any(taken < 3 or time.monotonic() - start < probe_seconds):
+            self._stepper.take_phase(phase, 0, sample[(taken := taken + 1) % len(sample)])
         int(self._schedule.step)
         return (time.monotonic() - start) / taken
 
-    def run(self, total: int | None) -> bool:
-        """Trains up to step `total`, or until validation stalls. Says whether there was anything left to do."""
-        self._checkpoints.resume()
-        self._schedule.total.assign(total or 0)
-        if self._schedule.finished():
-            return False
-        first, interval = int(self._schedule.step), self._validation_interval(total)
+    def run(self, total: int | None) -> None:
+        """Trains up to step `total`, or until validation stalls."""
+        chief, cluster, schedule = self._chief, self._cluster, self._schedule
+        if chief:
+            chief.checkpoints.resume()
+        schedule.total.assign(total or 0)
+        self._replicas.share(_everything)
+        if schedule.finished():
+            return
+        first, interval = int(schedule.step), self._validation_interval(total)
         log.info("Resuming at step %d." if first else "Starting at step %d.", first)
         began = saved = time.monotonic()
-        stage = self._schedule.stage()
-        with progress_bar() as bar, Events(self._logs) as events, _deferred_interrupt() as interrupted:
+        stage = schedule.stage()
+        with progress_bar() as bar, chief or contextlib.nullcontext(), _deferred_signals() as told_to_stop:
             task = bar.add_task("Training", total=total, completed=first)
             for step, batch in enumerate(self._batches.shuffled(self._stepper.seed, first), first + 1):
                 self._stepper.take(step - 1, batch, stage(step - 1))
                 bar.advance(task)
-                validate, stop = step % interval == 0 or step == total, interrupted.is_set()
-                if step % _REPORT_STEPS and not (validate or stop):
+                validate = step % interval == 0 or step == total
+                if step % _REPORT_STEPS and not validate and (cluster.has_workers or not told_to_stop.is_set()):
                     continue
-                means = _finite(self._stepper.means(), step)
-                others = {"kl_target": self._stepper.rule.held_target(), **self._stepper.readings()}
-                events.training(step, means, others | {"learning_rate": float(self._schedule.learning_rate())})
-                bar.update(task, description=_described(means))
+                stop = cluster.on_any(told_to_stop.is_set())
+                means, readings = self._stepper.report()
+                bar.update(task, description=str(means.finite(step)))
+                if chief:
+                    chief.report(step, means, readings)
                 if validate:
-                    left = (time.monotonic() - began) / (step - first) * (total - step) if total else None
-                    self._validate(step, means, events, left)
+                    if chief:
+                        left = (time.monotonic() - began) / (step - first) * (total - step) if total else None
+                        chief.validate(step, means, left)
+                    self._replicas.share(_schedule)
                     # A model is judged anew when a phase joins, or a GAN would export the weights from before it.
-                    before, stage = stage(step - 1), self._schedule.stage()
+                    before, stage = stage(step - 1), schedule.stage()
                     if self._stepper.begun(stage(step + interval - 1)) > self._stepper.begun(before):
-                        self._schedule.forget_best()
-                if validate or stop or time.monotonic() - saved > _CHECKPOINT_SECONDS:
-                    self._checkpoints.save_latest()
+                        schedule.forget_best()
+                if chief and (validate or stop or time.monotonic() - saved > _CHECKPOINT_SECONDS):
+                    chief.checkpoints.save()
                     saved = time.monotonic()
-                if self._schedule.finished():
-                    break
+                if schedule.finished():
+                    return
                 if stop:
+                    cluster.on_any(True)  # No worker leaves before the chief has saved.
                     log.info("Saved step %d. The same command resumes from it.", step)
                     raise KeyboardInterrupt
-        return True
-
-    def _validate(self, step: int, training: Means, events: Events, seconds_left: float | None) -> None:
-        means = _finite(self._validator(self._validation), step)
-        if best := self._schedule.record_validation(means.bound):
-            self._checkpoints.save_best()
-        events.validation(step, means, self._samples())
-        log.info(
-            "Step %d: %s; validation bound %.2f%s.%s",
-            *(step, _described(training), means.bound),
-            " (best)" * best,
-            f" {seconds_left / 60:.1f} min left." if seconds_left else "",
-        )
 
     def _validation_interval(self, total: int | None) -> int:
         steps = total // _VALIDATIONS if total else self._batches.steps_per_epoch
@@ -137,30 +117,23 @@ class Loop:
         return min(max(_REPORT_STEPS * math.ceil(steps / _REPORT_STEPS), fewest), most)
 
 
-def _described(means: Means) -> str:
-    """A model without a latent has no KL to speak of."""
-    kl = f"KL {means.kl:.2f} at weight {means.kl_weight:.2g}, " if means.kl else ""
-    return f"{kl}reconstruction {means.reconstruction:.1f}"
+def _everything(stepper: Stepper) -> list[tf.Variable]:
+    return stepper.variables
 
 
-def _finite(means: Means, step: int) -> Means:
-    """Checked before any save, so no checkpoint holds such weights."""
-    if not math.isfinite(means.bound):
-        raise UserError(
-            f"The loss became NaN by step {step}: train again in a new folder, with a lower --learning_rate."
-        )
-    return means
+def _schedule(stepper: Stepper) -> list[tf.Variable]:
+    return list(stepper.schedule.variables)
 
 
 @contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turns Ctrl-C into a flag, so that the run stops between two steps. Only the main thread gets signals."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-    before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+def _deferred_signals() -> Iterator[threading.Event]:
+    """Turns Ctrl-C and a scheduler's SIGTERM into a flag, so that the run stops between two steps."""
+    received = threading.Event()
+    # Only the main thread gets signals.
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: received.set()) for number in numbers}
     try:
-        yield interrupted
+        yield received
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

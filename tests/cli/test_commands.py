@@ -22,6 +22,12 @@ def test_help_and_flag_errors_do_not_import_tensorflow(arguments):
     assert done.stdout or done.stderr
 
 
+def test_help_imports_no_large_library():
+    script = "import sys; from apex_tf.cli.main import run; run(['write', '--help']); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "rich", "regex", "filelock", "chardet", "grpc"} & set(modules)
+
+
 def test_write_prints_the_texts_and_nothing_else(trained, writer):
     flags = [
         f"--model_dir={trained.model_dir}",

@@ -12,11 +12,11 @@ def test_the_kl_of_two_gaussians():
     assert float(posterior.kl_from(prior)[0]) == pytest.approx(0.5 + (4 - 1 - np.log(4)) / 2)
 
 
-def test_typical_texts_weigh_more_at_the_prior_s_mean_and_the_reported_loss_stays_the_same():
+def test_typical_texts_weigh_more_at_the_prior_s_mean():
     surprise, length = tf.constant([10.0, 20.0, 30.0]), tf.constant([10.0, 10.0, 10.0])
     with tf.GradientTape() as tape:
         tape.watch(surprise)
-        weighted = _favour_typical(surprise, length, tf.constant([True, True, False]))
-    usual, odd, untouched = tape.gradient(weighted, surprise).numpy()
-    assert weighted.numpy().tolist() == [10, 20, 30]
-    assert (usual / odd, usual + odd, untouched) == pytest.approx((np.exp(3), 2, 1), rel=1e-4)
+        total, weight, times = _favour_typical(surprise, length, tf.constant([True, True, False]))
+        loss = total * times / weight
+    usual, odd, other = tape.gradient(loss, surprise).numpy()
+    assert (usual / odd, usual + odd, other) == pytest.approx((np.exp(3), 2, 0), rel=1e-4)

@@ -10,7 +10,7 @@ from apex_tf.layers.attention import mask_bias
 from apex_tf.layers.latent import Gaussian
 from apex_tf.models.registry import build
 from apex_tf.training import precision
-from apex_tf.training.checkpoints import _by_name
+from apex_tf.training.checkpoints import named_weights
 
 BRIEFED = {"length_rate": 0.7, "reason_rate": 1}
 MODELS = {
@@ -74,7 +74,7 @@ def test_texts_packed_for_training_score_the_same_as_each_alone_step_by_step(mad
 @pytest.mark.parametrize("preset", MODELS)
 def test_a_checkpoint_names_every_weight(made, preset):
     model, _, _ = made(preset)
-    assert len(tf.nest.flatten(_by_name(model))) == len(model.weights)
+    assert len(named_weights(model)) == len(model.trainable_variables)
 
 
 @pytest.mark.parametrize("preset", ["seq2seq", "dpgan", "expansionnet"])

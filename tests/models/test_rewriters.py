@@ -20,7 +20,7 @@ from apex_tf.models.rewriting.base import as_keywords
 from apex_tf.models.rewriting.editor import align
 from apex_tf.models.rewriting.gaps import with_gaps
 from apex_tf.training import precision
-from apex_tf.training.checkpoints import _by_name
+from apex_tf.training.checkpoints import named_weights
 
 SOURCE = Sentences(tf.constant([[6, 7, 8, 9, END, PAD]]), tf.constant([[1, 3]]))
 TARGET = Sentences(tf.constant([[6, 10, 11, 9, 7, END]]), tf.constant([[2, 3]]))
@@ -58,7 +58,7 @@ def test_a_target_scores_the_same_in_training_as_step_by_step(made, preset, monk
         total -= float(tf.nn.log_softmax(tf.concat(logits, 1))[0, token])
     forced = model.surprise(SOURCE.words, TARGET)
     assert float(tf.reduce_sum(forced)) == pytest.approx(total, rel=1e-4)
-    assert len(tf.nest.flatten(_by_name(model))) == len(model.weights)
+    assert len(named_weights(model)) == len(model.trainable_variables)
 
 
 @pytest.mark.parametrize("preset", REWRITERS)

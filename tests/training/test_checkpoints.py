@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 
@@ -19,10 +21,9 @@ def save(stepper, checkpoints, step):
     for index, variable in enumerate(stepper.variables):
         variable.assign(np.full(variable.shape, index + step, variable.numpy().dtype))
     stepper.schedule.step.assign(step)
-    stepper.means()
-    stepper.readings()
-    checkpoints.save_latest()
-    checkpoints.save_best()
+    stepper.report()
+    checkpoints.keep_as_best()
+    checkpoints.save()
     return [variable.numpy() for variable in stepper.variables]
 
 
@@ -35,13 +36,43 @@ def test_every_variable_of_a_run_comes_back(new_run, tmp_path):
     np.testing.assert_equal(model.get_weights(), first.model.get_weights())
 
 
-def test_a_damaged_checkpoint_gives_way_to_the_one_before(new_run, tmp_path):
+def cut(content):
+    return content[:1000]
+
+
+def flipped(content):
+    return content[:20_000] + bytes([content[20_000] ^ 1]) + content[20_001:]
+
+
+def pickled(content):
+    class Trap:
+        def __reduce__(self):
+            return pytest.fail, ("A checkpoint was unpickled.",)
+
+    np.savez(file := io.BytesIO(), weights=np.array([Trap()]))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("damage", [cut, flipped, pickled, lambda _: b""])
+def test_a_damaged_checkpoint_gives_way_to_the_one_before_and_is_set_aside(new_run, tmp_path, damage):
     first, second = new_run(), new_run()
     checkpoints = Checkpoints(tmp_path, first)
-    older, _ = (save(first, checkpoints, step) for step in (1, 2))
-    for path in tmp_path.glob("*/ckpt-2.data*"):
-        path.write_bytes(path.read_bytes()[:1000])
+    older = save(first, checkpoints, 1)
+    best = first.model.get_weights()
+    save(first, checkpoints, 2)
+    newest = tmp_path / "step-000000002.npz"
+    newest.write_bytes(damage(newest.read_bytes()))
+    restore_best(tmp_path, second.model)
+    np.testing.assert_equal(second.model.get_weights(), best)
     Checkpoints(tmp_path, second).resume()
     np.testing.assert_equal([variable.numpy() for variable in second.variables], older)
-    with pytest.raises(UserError, match="no readable checkpoint"):
-        restore_best(tmp_path, second.model)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["step-000000001.npz", "step-000000002.damaged"]
+
+
+def test_with_no_good_checkpoint_a_run_starts_over_and_nothing_is_exported(new_run, tmp_path):
+    stepper = new_run()
+    (tmp_path / "step-000000009.npz").write_bytes(b"PK")
+    with pytest.raises(UserError, match="no validated checkpoint"):
+        restore_best(tmp_path, stepper.model)
+    Checkpoints(tmp_path, stepper).resume()
+    assert stepper.schedule.step == 0

@@ -1,5 +1,6 @@
 """Which words of a text state a fact, and so need the request's backing."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, KINDS, NUMBER, ORDINARY, UNIT, holds, plain
-from apex_tf.data.items import Item, split_label
+from apex_tf.data.items import Item, sampled, split_label
 from apex_tf.data.scripts import UNSPACED, has_unspaced
 
 LONGEST_TERM = 4  # Units. A longer name is known by its beginning.
@@ -41,7 +42,7 @@ class Facts:
     @classmethod
     def learn(cls, items: Sequence[Item], is_catalogue: bool) -> Self:
         """A value is a fact if texts mostly use it when their request does, which ONLY, the brand, fails."""
-        sample = items[:: len(items) // _SAMPLE + 1]
+        sample = sampled(items, _SAMPLE)
         texts = [UNIT.findall(item.text.lower()) for item in sample]
         ordinary = sum(unit in ORDINARY for units in texts for unit in units)
         strict = is_catalogue and ordinary >= _ENGLISH_SHARE * sum(map(len, texts))
@@ -75,22 +76,34 @@ class Facts:
         return [term for term in terms if not backing.issuperset(plain(term).split())]
 
     def _terms_in(self, text: str) -> list[Claim]:
-        units = list(map(str.lower, _UNIT_OR_STOP.findall(text)))
+        units, seconds = _UNIT_OR_STOP.findall(text.replace("İ", "i").lower()), self._seconds
+        # Few units can begin a fact, so the rest are passed over at once.
+        openings = [
+            index
+            for index, (unit, following) in enumerate(itertools.pairwise([*units, ""]))
+            if (unit in seconds and (following in seconds[unit] or "" in seconds[unit]))
+            or not (unit.isalpha() or unit in _STOPS)
+            or self.strict
+        ]
         found: list[tuple[int, int, str]] = []
-        for index, unit in enumerate(units):
-            if (self.strict or unit in self._openings or not unit.isalpha()) and (not found or index >= found[-1][1]):
+        for index in openings:
+            if not found or index >= found[-1][1]:
                 length, kind = self._longest_at(units, index)
                 found += [(index, index + length, kind)] if kind else []
-        spans = [match.span() for match in _UNIT_OR_STOP.finditer(text)] if found else []
-        return [Claim(spans[first][0], spans[last - 1][1], kind) for first, last, kind in found]
+        matches = list(itertools.islice(_UNIT_OR_STOP.finditer(text), found[-1][1])) if found else []
+        return [Claim(matches[first].start(), matches[last - 1].end(), kind) for first, last, kind in found]
 
     @cached_property
-    def _openings(self) -> set[str]:
-        return {term.partition(" ")[0] for term in self.terms}
+    def _seconds(self) -> dict[str, set[str]]:
+        """For each term's first unit, those that follow it; an empty one where it is a term by itself."""
+        seconds: dict[str, set[str]] = {}
+        for first, second, *_ in ([*term.split(" "), ""] for term in self.terms):
+            seconds.setdefault(first, set()).add(second)
+        return seconds
 
     def _longest_at(self, units: list[str], index: int) -> tuple[int, str | None]:
         unit = units[index]
-        for length in range(min(LONGEST_TERM, len(units) - index) if unit in self._openings else 1, 0, -1):
+        for length in range(min(LONGEST_TERM, len(units) - index) if unit in self._seconds else 1, 0, -1):
             if kind := self.terms.get(" ".join(units[index : index + length])):
                 return length, kind
         if not unit.isalpha():

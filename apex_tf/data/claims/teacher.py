@@ -8,7 +8,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from apex_tf.data.alignment import find_mentions
@@ -59,7 +59,8 @@ class Teacher:
         return Retelling(self.facts, 4 * self.reason_rate)
 
     def _from_prose(self, item: Item, english: bool, rng: random.Random) -> Iterator[Lesson]:
-        original = self._read(item.text, item)
+        reading = cache(partial(self._read, item=item))  # The lessons of one item come back to the same sentences.
+        original = reading(item.text)
         gives_reason = rng.random() < self.reason_rate * (1 + 3 * self.is_catalogue)
         if not (english or original.extra or gives_reason):
             yield Lesson(item)
@@ -68,7 +69,7 @@ class Teacher:
         if english:
             sentences = [with_subject(sentence, parts.is_plural) for sentence in sentences]
             sentences = self._named_as_asked([s for s in sentences if is_whole(s) or not self.whole_sentences], parts)
-        read = [self._read(sentence, item) for sentence in sentences]
+        read = [reading(sentence) for sentence in sentences]
         extra = list(dict.fromkeys(keyword for sentence in read for _, keyword in sentence.extra))
         unmentioned = set(item.keywords + item.context) - set(original.given)
 
@@ -81,7 +82,7 @@ class Teacher:
 
         def asking(text: str) -> Item:
             """Without the entries that left with a clause: the text would teach the model to pass them over."""
-            found = self._read(text, item)
+            found = reading(text)
             stays = unmentioned.union(found.given).__contains__
             added = dict.fromkeys(keyword for _, keyword in found.extra)
             return Item([*filter(stays, item.keywords), *added], filter(stays, item.context), text)
@@ -91,7 +92,7 @@ class Teacher:
         # Context such as familyFriendly=yes is put into other words, and those might leave with a clause.
         if extra and (self.is_catalogue or has_unspaced(item.text) or unmentioned.isdisjoint(item.context)):
             own = asking(join_sentences(keeping([])))
-            if english and parts.product and parts.product not in self._read(own.text, item).given:
+            if english and parts.product and parts.product not in reading(own.text).given:
                 if self.whole_sentences and rng.random() < _FRAMED:
                     yield from self._retelling.lessons(item, "", rng)
             elif self.is_catalogue or set(item.keywords) <= set(own.keywords):

@@ -85,13 +85,21 @@ class SentenceCorpus:
         return digest.hexdigest()
 
     def prepare(
-        self, config: TrainConfig, known: SentenceLanguage | None = None
+        self, config: TrainConfig, known: SentenceLanguage | None = None, base: SentenceLanguage | None = None
     ) -> tuple[SentenceLanguage, SentenceBatches]:
-        """The language, learnt from the training sentences unless it is `known`, and their batches."""
+        """The language, learnt from the training sentences unless it is `known`, and their batches.
+
+        One that goes on from a `base` keeps that one's words, for which there are weights.
+        """
+        if base and base.attributes.ids != self.attributes.ids:
+            raise UserError(
+                f"The model to start from has {base.attributes}, and this file has {self.attributes}. "
+                "Give it the same attributes and values, or train anew."
+            )
         sentences = [sentence.words for group in self.training for sentence in group]
         lengths = np.array(list(map(len, sentences))) + 1
         language = known or SentenceLanguage(
-            Words.learn(sentences, config.written_words),
+            base.vocabulary if base else Words.learn(sentences, config.written_words),
             self.attributes,
             max_length=config.max_length or int(min(np.percentile(lengths, 99), _LONGEST)),
             paired_share=sum(len(group) for group in self.training if len(group) > 1) / len(sentences),

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from apex_tf.data.claims.captions import is_caption
 from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, COLOR, FAMILIES, FEATURE, KINDS, MATERIAL, holds, plain
 from apex_tf.data.claims.parts import Parts
-from apex_tf.data.items import Item, split_label, value_of
+from apex_tf.data.items import Item, sampled, split_label, value_of
 from apex_tf.data.scripts import has_unspaced, split_sentences
 from apex_tf.data.shop.chinese import read_chinese, shared_phrases
 from apex_tf.data.shop.columns import Columns
@@ -45,7 +45,7 @@ class Habits:
     @classmethod
     def learn(cls, products: Sequence[Product]) -> Self:
         """From products whose descriptions are plain text."""
-        products = products[:: len(products) // _SAMPLE + 1]
+        products = sampled(products, _SAMPLE)
         habits = cls(phrases=shared_phrases(products), spellings=_spellings(products))
         given, stated, before, overruled = (Counter[str]() for _ in range(4))
         for product in products:

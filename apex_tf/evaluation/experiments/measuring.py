@@ -12,19 +12,20 @@ from apex_tf.evaluation.experiments.systems import SWEPT
 from apex_tf.evaluation.metrics import text_scores
 from apex_tf.evaluation.report import Examination
 from apex_tf.folder import ModelFolder
+from apex_tf.preparation import TrainingData
 from apex_tf.training.events import read_scalars
 
 _CASES, _CASE_KEYWORDS = 2, range(3, 6)
 _SWEEP = (0.0, 0.5, 1.0)
 
-_prepared: dict[object, runner.TrainingData] = {}
+_prepared: dict[object, TrainingData] = {}
 
 
 def measure(run: Run) -> None:
     config = run.config
     key = (config.data, *(getattr(config, field.name) for field in dataclasses.fields(DataSettings)))
     if key not in _prepared:
-        _prepared[key] = runner.TrainingData.of(config)
+        _prepared[key] = TrainingData.of(config)
     runner.train(config, _prepared[key])
 
     folder = ModelFolder(config.model_dir)

@@ -31,7 +31,7 @@ def sentiment(settings: SentimentSettings) -> list[Path]:
         given = _given(corpora, corpus, settings.split, published if corpus == "yelp" else {})
         results[corpus] = [*given, *own]
         parts += [f"## {corpus}", tables.budget(own), score_table(results[corpus], tables.TRANSFER)]
-        parts += [score_table(own, tables.NAMES)] * (corpus == "yelp") + [tables.samples(own)]
+        parts += ([score_table(own, tables.NAMES)] if corpus == "yelp" else []) + [tables.samples(own)]
     return _saved(settings, "sentiment", results, parts)
 
 

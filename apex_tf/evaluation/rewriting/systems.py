@@ -63,8 +63,8 @@ SHAKESPEARE = (  # With the table that each learns from.
 # Steps at the cpu scale, by corpus: for the systems named, and for the others.
 _STEPS: dict[str, tuple[dict[str, int], int]] = {
     "yelp": ({"rewriter": 4_000, "rewriter_paper": 2_000, "ctrlgen": 1_200, "crossalign": 1_000}, 800),
-    "imdb": ({"rewriter": 2_000}, 600),
-    "shakespeare": ({"rewriter": 7_000, "rewriter-paired": 7_000, "unpaired": 500}, 1_000),
+    "imdb": ({"rewriter": 1_200}, 600),
+    "shakespeare": ({"rewriter": 5_000, "rewriter-paired": 7_000, "unpaired": 500}, 1_000),
     "grammar": ({"rewriter": 1_600}, 1_000),
 }
 
@@ -74,4 +74,6 @@ def config_of(system: System, corpus: str, scale: str, **flags: Any) -> TrainCon
     scaled: dict[str, Any] = {"train_steps": PAPER_STEPS}
     if scale == "cpu":
         scaled = {"train_steps": named.get(system.name, others), **({} if system.preset == "rewriter" else _SMALL)}
+    if (corpus, system.preset) == ("imdb", "rewriter"):
+        scaled["critic_temperature"] = 4  # With so few sentences, the critic is too sure of itself.
     return TrainConfig.preset(system.preset, **scaled | system.flags | flags)

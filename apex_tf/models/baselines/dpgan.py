@@ -117,4 +117,4 @@ def advantages(rewards: tf.Tensor, counted: tf.Tensor) -> tf.Tensor:
 
 
 def _mean(values: tf.Tensor, counted: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(values * counted) / tf.reduce_sum(counted)
+    return tf.reduce_sum(values * counted) / tf.maximum(tf.reduce_sum(counted), 1)

@@ -68,7 +68,8 @@ class Bottleneck(Rewriting, abc.ABC):
 
         def advance(last: list[tf.Tensor], step: tf.Tensor) -> list[tf.Tensor]:
             state = self.decoder.step(last[0], last[1])
-            uniform = randomness.uniforms(randomness.derive(randomness.derive(seed, step), tf.range(rows)), size)
+            seeds = randomness.derive(randomness.derive(seed, step), randomness.counter(rows))
+            uniform = randomness.uniforms(seeds, size)
             logits = self._logits(state) + never - tf.math.log(-tf.math.log(uniform))
             words = tf.cast(tf.nn.softmax(logits / self.settings.sample_temperature), z.dtype)
             return [words @ table, state, words]

@@ -67,7 +67,10 @@ def best_rewrites(model: Rewriting, source: Source, had: tf.Tensor, wanted: tf.T
     lost = _count(is_word & ~marks) - _count(is_copy & ~is_mark)
     is_doubtful = (clumsiness > _CLUMSY) | (lost >= tf.maximum(_count(is_word & ~marks) / 2, 2))
 
-    scores = _LABELS * tf.reduce_sum(found.judged, 1) - _FLUENCY * tf.maximum(clumsiness, 0) - edits
+    judged = found.judged
+    if config.critic_temperature != 1:
+        judged = of_labels(tf.nn.log_softmax(model.critic.judge(found.words) / config.critic_temperature), labels)
+    scores = _LABELS * tf.reduce_sum(judged, 1) - _FLUENCY * tf.maximum(clumsiness, 0) - edits
     best = tf.argmax(tf.reshape(scores + mask_bias(is_whole), [-1, count]), 1, output_type=tf.int32)
     best += count * tf.range(tf.size(best))
     return tf.nest.map_structure(lambda field: tf.gather(field, best), Chosen(found, is_whole, is_doubtful))

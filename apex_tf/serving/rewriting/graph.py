@@ -1,14 +1,14 @@
 """The one inference path of a rewriter: a graph from texts and attributes to texts, and its serving signatures."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from apex_tf.config import TrainConfig
 from apex_tf.data.sentences.batches import Sentences
-from apex_tf.data.sentences.corpus import SentenceCorpus
+from apex_tf.data.sentences.corpus import Group
 from apex_tf.data.sentences.splitting import BLANK, WORD_END
 from apex_tf.data.vocabulary import RESERVED
 from apex_tf.models.rewriting.base import Rewriting
@@ -60,11 +60,11 @@ class RewriterGraph(tf.Module):
             for function in (serving_default, with_score)
         }
 
-    def preview(self, corpus: SentenceCorpus, count: int) -> list[str]:
+    def preview(self, groups: Sequence[Group], free_order: bool) -> list[str]:
         """Validation sentences with a label that they lack, each with its rewrite from the weights as they are now."""
         requests = [
             Rewrite("".join(words).strip(), next(c for label, c in enumerate(self._choices, 1) if label not in labels))
-            for (words, labels), *_ in corpus.validation[:count]
+            for (words, labels), *_ in groups
         ]
         texts = self.rewrite(protocol.as_inputs(requests))["text"].numpy()
         pairs = zip(requests, texts, strict=True)

@@ -1,0 +1,82 @@
+"""A training file made ready. It needs no TensorFlow, so whatever is wrong with a run is said at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from apex_tf import tasks
+from apex_tf.config import ModelSettings, TrainConfig
+from apex_tf.data.batches import Batches
+from apex_tf.data.cache import Cache, Prepared
+from apex_tf.data.corpus import Corpus
+from apex_tf.data.reading import read_items
+from apex_tf.data.sentences.batches import SentenceBatches
+from apex_tf.data.sentences.corpus import SentenceCorpus
+from apex_tf.data.sentences.reading import read_labelled
+from apex_tf.errors import UserError
+from apex_tf.folder import ModelFolder
+from apex_tf.settings import flag_text, names_of
+
+# What a model's weights depend on.
+_SHAPING = [name for name in names_of(ModelSettings) if name not in ("dropout", "typical_rate", "adversarial_share")]
+_SHAPING += ["slots", "vocabulary_merges", "written_words", "attribute_size", "discriminator_size"]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Runs with the same file, columns and data settings can share it."""
+
+    fingerprint: str
+    language: Any  # A writer's `Language`, or a rewriter's `SentenceLanguage`.
+    batches: Batches | SentenceBatches
+    validation: Sequence[Any]  # Items, or groups of sentences.
+    has_free_order: bool = False
+
+    @classmethod
+    def of(cls, config: TrainConfig) -> Self:
+        folder = ModelFolder(config.model_dir)
+        if not config.data:
+            raise UserError("Name the training file with --data.")
+        known = folder.language() if tasks.is_chief() and folder.is_resumable(config) else None
+        base = _base_language(config) if config.init_from else None
+        if config.rewrites:
+            file = read_labelled(Path(config.data), config.text_column, config.attribute_columns)
+            sentences = SentenceCorpus.split(file, config)
+            fingerprint = _checked(sentences.fingerprint(), config, known)
+            return cls(fingerprint, *sentences.prepare(config, known, base), sentences.validation)
+
+        cache = Cache(config)
+        prepared = cache.load()
+        if not prepared or (known and not known.is_same(prepared.language)):
+            corpus = Corpus.split(read_items(Path(config.data), config), config)
+            fingerprint = _checked(corpus.fingerprint(), config, known)
+            language, batches = corpus.prepare(config, known, base)
+            prepared = Prepared(fingerprint, language, batches.examples, corpus.validation, corpus.has_free_order)
+            if not known:  # A folder's own language may be from another version.
+                cache.save(prepared)
+        fingerprint, language, examples, validation, has_free_order = prepared
+        return cls(fingerprint, language, language.batches_of(examples, config), validation, has_free_order)
+
+    def identity(self) -> str:
+        """Equal on workers whose batches are."""
+        return ascii([self.fingerprint, self.language.vocabulary.spellings(), self.batches.steps_per_epoch])
+
+
+def _checked(fingerprint: str, config: TrainConfig, known: object) -> str:
+    if known:
+        ModelFolder(config.model_dir).is_resumable(config, fingerprint)
+    return fingerprint
+
+
+def _base_language(config: TrainConfig) -> Any:
+    base = ModelFolder.open(config.init_from)
+    if Path(config.model_dir).resolve().is_relative_to(base.path.resolve()):
+        raise UserError(f"--init_from leaves {base.path} as it is: give --model_dir a new folder outside it.")
+    theirs = base.config()
+    if differing := [name for name in _SHAPING if getattr(theirs, name) != getattr(config, name)]:
+        raise UserError(
+            f"{base.path} has --{differing[0]}={flag_text(getattr(theirs, differing[0]))}, which its weights depend "
+            "on. Leave that flag and --config out; in Python, use TrainConfig.continuing."
+        )
+    return base.language()
