@@ -21,11 +21,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make bench DATA=FILE MODEL=DIR: a file of items, and a model trained on it.
+# make bench [DATA=FILE MODEL=DIR]: a file of items, and a model of it, which is trained if it is not there.
+DATA ?= examples/synthetic_catalog.csv
+MODEL ?= runs/bench
 bench: .venv/installed-benchmarks
-	$(BIN)/python benchmarks/training.py --data=$(DATA)
+	test -d $(MODEL)/export || $(BIN)/apex-tf train --config=default --data=$(DATA) --model_dir=$(MODEL) --train_steps=1500
 	$(BIN)/python benchmarks/writing.py --data=$(DATA) --model_dir=$(MODEL)
-	$(BIN)/python benchmarks/serving.py --data=$(DATA) --model_dir=$(MODEL)
+	$(BIN)/python benchmarks/training.py --data=$(DATA)
+	$(BIN)/python benchmarks/training.py --data=$(DATA) --config=paper --steps=4 --buckets=4
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -67,6 +67,11 @@ class ModelSettings(Settings):
         0.3, "Share of training texts that teach the prior's mean to write the most usual kind of text.", high=0.9
     )
     dropout: float = setting(0.1, "Dropout on the embeddings and on each block's output.", high=0.9)
+    pretrained: str = setting(
+        "",
+        "Start the decoder from this KerasHub backbone, of the GPT-2 or Llama kind: a preset, hf://NAME or a folder.",
+    )
+    adapter_rank: int = setting(8, "pretrained: rank of what is learnt beside each frozen matrix (LoRA).", low=1)
     hidden_size: int = setting(256, "Size of the recurrent states, where the model has them.", low=2)
     item_size: int = setting(64, "expansionnet: size of the user and item embeddings.", low=1)
     adversarial_share: float = setting(0.25, "dpgan: share of the run, at its end, that is adversarial.", high=0.75)
@@ -98,7 +103,7 @@ class RewriterSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(Settings):
-    cautious_end: bool = setting(True, "A greedy text ends only where that is likelier than all ways to go on.")
+    cautious_end: float = setting(0.5, "A greedy text ends only where the end has this probability.", high=0.99)
     no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
     repeat_penalty: float | None = setting(
         None, "What a logit loses for repeating a pair of tokens. Unset: 1.5 for long texts, 0 for short.", high=100
@@ -170,6 +175,8 @@ class TrainConfig(
             raise UserError(
                 f"--model={self.model} has no slots, lengths or styles: use --config={self.model}, and leave those off."
             )
+        if self.pretrained and (self.model != "apex" or not self.slots):
+            raise UserError("--pretrained is for Apex with keyword slots: use --config=pretrained.")
         if self.hidden_size % 2 or self.discriminator_size % 2:
             raise UserError("--hidden_size and --discriminator_size must be even: each direction has half.")
         if self.width % 2 or self.width % self.heads or self.heads % self.key_value_heads:

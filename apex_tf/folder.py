@@ -11,6 +11,7 @@ from typing import Any, Self
 import filelock
 
 from apex_tf.config import LOCATIONS, TrainConfig
+from apex_tf.data.arrays import Arrays, read_arrays, save_arrays
 from apex_tf.data.corpus import Language
 from apex_tf.data.labels import Labels
 from apex_tf.data.sentences.attributes import Attributes
@@ -30,6 +31,7 @@ class ModelFolder:
         self.path = Path(path).expanduser()
         self.checkpoints, self.logs, self.exports = (self.path / name for name in ("checkpoints", "logs", "export"))
         self._record, self._vocabulary = self.path / "model.json", self.path / "vocabulary.model"
+        self._backbone = self.path / "backbone.npz"
         self._flags, self._lock = self.path / "flags.cfg", self.path / ".lock"
 
     @classmethod
@@ -71,6 +73,13 @@ class ModelFolder:
         except RuntimeError:
             raise UserError(f"{self._vocabulary} is damaged. Restore it from a copy, or train again.") from None
 
+    def backbone(self) -> Arrays | None:
+        """A pretrained decoder's frozen weights."""
+        try:
+            return read_arrays(self._backbone) if self.config().pretrained else None
+        except ValueError:
+            raise UserError(f"{self._backbone} is damaged. Restore it from a copy, or train again.") from None
+
     def versions(self) -> list[int]:
         """The exports, oldest first."""
         return sorted(int(path.name) for path in self.exports.glob("*") if path.name.isdecimal())
@@ -101,7 +110,13 @@ class ModelFolder:
             )
         return self._flags.exists()
 
-    def create(self, config: TrainConfig, fingerprint: str, language: Language | SentenceLanguage) -> None:
+    def create(
+        self,
+        config: TrainConfig,
+        fingerprint: str,
+        language: Language | SentenceLanguage,
+        backbone: Arrays | None = None,
+    ) -> None:
         """The record comes first and the flags last, so a folder left half made is made again."""
         flags = config.as_flags()
         record = {"format": FORMAT, "flags": flags, "data_fingerprint": fingerprint, "steps": config.train_steps}
@@ -110,6 +125,8 @@ class ModelFolder:
         else:
             self._write(record | language.as_record())
             _replace(self._vocabulary, language.vocabulary.proto)
+        if backbone:
+            save_arrays(self._backbone, backbone)
         lines = (f"--{name}={value}\n" for name, value in flags.items())
         _replace(self._flags, "".join(lines).encode(errors="surrogateescape"))
 

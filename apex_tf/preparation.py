@@ -51,7 +51,7 @@ class TrainingData:
         if not prepared or (known and not known.is_same(prepared.language)):
             corpus = Corpus.split(read_items(Path(config.data), config), config)
             fingerprint = _checked(corpus.fingerprint(), config, known)
-            language, batches = corpus.prepare(config, known, base)
+            language, batches = corpus.prepare(config, known, base, None if known or base else _pieces(config))
             prepared = Prepared(fingerprint, language, batches.examples, corpus.validation, corpus.has_free_order)
             if not known:  # A folder's own language may be from another version.
                 cache.save(prepared)
@@ -67,6 +67,14 @@ def _checked(fingerprint: str, config: TrainConfig, known: object) -> str:
     if known:
         ModelFolder(config.model_dir).is_resumable(config, fingerprint)
     return fingerprint
+
+
+def _pieces(config: TrainConfig) -> dict[str, int] | None:
+    if not config.pretrained:
+        return None
+    from apex_tf.models.pretrained.presets import pieces_of  # This one does import TensorFlow.
+
+    return pieces_of(config.pretrained)
 
 
 def _base_language(config: TrainConfig) -> Any:

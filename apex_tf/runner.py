@@ -2,11 +2,12 @@
 
 import contextlib
 import errno
+import functools
 import logging
 import math
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import keras
 import tensorflow as tf
 
 from apex_tf.config import LOCATIONS, TrainConfig
+from apex_tf.data.arrays import Arrays
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.models.registry import Model, build
@@ -56,11 +58,14 @@ def train(
     cluster = Cluster(strategy)
     with _told_of_a_full_disk(folder), cluster.watching(), contextlib.ExitStack() as held:
         cluster.require_same(ascii([replace(config, **dict.fromkeys(LOCATIONS, "")), data.identity()]))
+        is_known = cluster.is_chief and folder.is_resumable(config, data.fingerprint)
+        backbone = folder.backbone() if is_known else _new_backbone(config, data)
         if cluster.is_chief:
             held.enter_context(folder.training_lock())
             if not folder.is_resumable(config, data.fingerprint):
-                folder.create(config, data.fingerprint, data.language)
-        replicas = _replicas(config, data, cluster)
+                folder.create(config, data.fingerprint, data.language, backbone)
+        new_model = functools.partial(_build, config, data.language, backbone)
+        replicas = _replicas(config, new_model, cluster)
         if not cluster.is_chief:
             loop = Loop(replicas, data.batches, None)
             loop.run(cluster.chiefs(0) or _fitted_steps(loop, config, started))
@@ -68,7 +73,7 @@ def train(
             return None
 
         # Samples come from the graph that is exported, and that one computes in float32.
-        stepper, served = replicas.first, _build(config, data.language)
+        stepper, served = replicas.first, new_model()
         graph: Any = _graph(served, config)
 
         def samples() -> list[str]:
@@ -103,28 +108,32 @@ def export(folder: ModelFolder) -> Path:
 
 
 def best_model(folder: ModelFolder) -> Model:
-    model = _build(folder.config(), folder.language())
+    model = _build(folder.config(), folder.language(), folder.backbone())
     restore_best(folder.checkpoints, model)
     return model
 
 
-def _replicas(config: TrainConfig, data: TrainingData, cluster: Cluster) -> Replicas:
+def _new_backbone(config: TrainConfig, data: TrainingData) -> Arrays | None:
+    if config.init_from:
+        return ModelFolder(config.init_from).backbone()
+    if not config.pretrained:
+        return None
+    from apex_tf.models.pretrained.presets import arrays_of  # Only a new model needs KerasHub.
+
+    return arrays_of(config.pretrained, data.language.vocabulary)
+
+
+def _replicas(config: TrainConfig, new_model: Callable[[str], Model], cluster: Cluster) -> Replicas:
     dtype = precision.resolve(config.precision)
 
     def stepper() -> Stepper:
         keras.utils.set_random_seed(config.seed)
-        return Stepper(_build(config, data.language, dtype), kl_weight_rule(config), config, dtype == "float16")
+        return Stepper(new_model(dtype), kl_weight_rule(config), config, dtype == "float16")
 
     replicas = Replicas(cluster, stepper)
     parameters = sum(math.prod(weight.shape) for weight in replicas.first.model.trainable_variables)
     shared = f", on {cluster.replicas} replicas" * (cluster.replicas > 1)
-    log.info(
-        "%s parameters to train, %s tokens, %s%s.",
-        f"{parameters:,}",
-        f"{data.language.vocabulary.size:,}",
-        dtype,
-        shared,
-    )
+    log.info("%s parameters to train, in %s%s.", f"{parameters:,}", dtype, shared)
     return replicas
 
 
@@ -135,9 +144,9 @@ def _fitted_steps(loop: Loop, config: TrainConfig, started: float) -> int | None
     return loop.steps_that_fit(started + budget * (1 - _SPARE_TIME), at_least_seconds=budget / 2)
 
 
-def _build(config: TrainConfig, language: Any, dtype: str = "float32") -> Model:
+def _build(config: TrainConfig, language: Any, backbone: Arrays | None, dtype: str = "float32") -> Model:
     with precision.layers_in(dtype):
-        return build(config, language)
+        return build(config, language, backbone)
 
 
 def _graph(model: Model, config: TrainConfig) -> WriterGraph | RewriterGraph:

@@ -3,17 +3,16 @@
 import sys
 
 import numpy as np
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tensorboard.util.tensor_util import make_ndarray
 
 from apex_tf.folder import ModelFolder
+from apex_tf.training.events import read_scalars
 
 WINDOW = 25  # Events, each the mean of 20 steps.
 
 for folder in map(ModelFolder.open, sys.argv[1:]):
-    events = EventAccumulator(str(folder.logs / "train"), {"tensors": 0}).Reload().Tensors("kl")
-    kl = np.array([make_ndarray(event.tensor_proto) for event in events if event.step > 1000 and event.step % 20 == 0])
+    by_step = read_scalars(folder.logs / "train")["kl"]
+    kl = [value for step, value in by_step.items() if step > 1000 and step % 20 == 0]
     means, target = np.convolve(kl, np.ones(WINDOW) / WINDOW, "valid"), folder.config().kl_target
     worst = np.abs(means / target - 1).max()
-    print(f"{folder.path}: target {target}, {events[-1].step} steps")
+    print(f"{folder.path}: target {target}, {max(by_step)} steps")
     print(f"  means from {means.min():.3f} to {means.max():.3f}; the worst is {worst:.1%} off")

@@ -29,6 +29,8 @@ from apex_tf.training.step import Stepper
 DATA = flags.DEFINE_string("data", None, "A training file.", required=True)
 PRESET = flags.DEFINE_string("config", "default", "The preset whose sizes both sides take.")
 STEPS = flags.DEFINE_integer("steps", 24, "Steps a round; a multiple of the buckets.")
+PRECISIONS = flags.DEFINE_list("precisions", None, "The peer's to try. Unset: float32, and ours.")
+BUCKETS = flags.DEFINE_list("buckets", "4,8", "The peer's numbers of length buckets to try. Each compiles anew.")
 
 
 class StockCVAE(keras.Model):
@@ -143,8 +145,8 @@ def main(_: list[str]) -> None:
         f"{kind}, {'XLA' if xla else 'no XLA'}, {buckets} buckets": stock(
             config, language, examples, size, kind, xla, buckets
         )
-        for kind in sorted({"float32", dtype})
-        for xla, buckets in ((True, 4), (True, 8), (False, 4))
+        for kind in PRECISIONS.value or sorted({"float32", dtype})
+        for xla, buckets in [*((True, int(count)) for count in BUCKETS.value), (False, int(BUCKETS.value[0]))]
     }
     compare("examples", ours, dict([best_setting("KerasHub", settings)]))
 

@@ -35,6 +35,22 @@ TINY = {
     "learning_rate": 0.01,
     "precision": "float32",
 }
+# Core ops and one tensorflow-text tokenizer: all are linked into the stock server. Check a new one before adding it.
+ALLOWED_OPS = """
+Abs Add AddN AddV2 All Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BiasAddGrad BitwiseXor BroadcastGradientArgs
+BroadcastTo Cast ConcatOffset ConcatV2 Const Cos Cumsum DisableCopyOnRead DynamicStitch Einsum Equal Exp ExpandDims
+Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less LessEqual Log
+LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max Maximum Mean
+MergeV2Checkpoints Minimum Mul Neg NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
+RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu ReluGrad Reshape RestoreV2 RightShift Rsqrt SaveV2
+ScatterNd Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShapeN ShardedFilename Sigmoid Size Slice
+Softmax SparseSoftmaxCrossEntropyWithLogits Split Sqrt Square StatefulPartitionedCall StatelessIf StaticRegexFullMatch
+StaticRegexReplace StopGradient StridedSlice StridedSliceGrad StringJoin StringLength StringLower StringSplitV2
+StringStrip StringToHashBucketFast StringUpper Sub Substr Sum Tanh TensorListFromTensor TensorListGetItem
+TensorListReserve TensorListSetItem TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose
+UnicodeTranscode Unique Unpack UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum
+EnsureShape SplitV VarHandleOp Where While ZerosLike
+"""
 
 
 def pytest_addoption(parser):
@@ -157,3 +173,18 @@ def tiny_rewriter(tiny, reviews):
     sizes = {"attribute_size": 8, "discriminator_size": 16, "batch_size": 32}
     own = {"data": reviews, "attribute_columns": ("sentiment", "tense"), **sizes}
     return lambda preset="rewriter", **changes: tiny(preset, **own | changes)
+
+
+@pytest.fixture(scope="session")
+def unlisted_ops():
+    """Those of a graph that TensorFlow Serving may not be able to run."""
+
+    def find(meta_graph):
+        functions = meta_graph.graph_def.library.function
+        nodes = [*meta_graph.graph_def.node, *(node for function in functions for node in function.node_def)]
+        is_compiled = any(
+            "_XlaMustCompile" in each.attr and each.attr["_XlaMustCompile"].b for each in (*nodes, *functions)
+        )
+        return {node.op for node in nodes} - set(ALLOWED_OPS.split()) | ({"XLA"} if is_compiled else set())
+
+    return find

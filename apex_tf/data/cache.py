@@ -39,7 +39,7 @@ class Cache:
 
     def __init__(self, config: TrainConfig) -> None:
         data, self._path = Path(config.data), None
-        is_own = not config.init_from  # Otherwise the vocabulary comes from elsewhere.
+        is_own = not (config.init_from or config.pretrained)  # Otherwise the vocabulary comes from elsewhere.
         if config.cache_dir and is_own and data.is_file() and data.stat().st_size >= _SMALLEST:
             folder = platformdirs.user_cache_path("apex-tf") if config.cache_dir == "auto" else Path(config.cache_dir)
             self._path = folder / f"prepared-{_key(data, config)}.npz"

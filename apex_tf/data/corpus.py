@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,6 +14,7 @@ from apex_tf.config import MAX_LENGTH, DataSettings
 from apex_tf.data.batches import Batches
 from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.lessons import Lesson
+from apex_tf.data.claims.lexicon import ORDINARY
 from apex_tf.data.claims.teacher import Teacher
 from apex_tf.data.examples import Aligned, Examples, align
 from apex_tf.data.familiarity import familiar_endings, usual_labels
@@ -33,8 +34,6 @@ MIN_TEXTS = 50
 _MAX_VALIDATION_TEXTS = 2_000
 _SAMPLE = 50_000  # Rows that a language is learnt from.
 _CHUNK = 5_000  # Rows that are encoded together, where there are more than that sample.
-
-Speller = Callable[[Sequence[str]], Vocabulary]  # Of the fragments that there are to spell.
 
 
 @dataclass(frozen=True)
@@ -118,22 +117,23 @@ class Corpus:
         settings: DataSettings,
         known: Language | None = None,
         base: Language | None = None,
-        speller: Speller | None = None,
+        pieces: Mapping[str, int] | None = None,
     ) -> tuple[Language, Batches]:
         """The language, learnt from the training rows unless it is `known`, and their batches.
 
-        One that goes on from a `base` keeps that one's pieces and labels, for which there are weights.
+        One that goes on from a `base` keeps that one's pieces and labels, for which there are weights. So does one
+        with a pretrained model's `pieces`.
         """
         if known:
             language, examples = known, known.examples(self.training, settings)
         else:
-            language, examples = self._learn(settings, base, speller)
+            language, examples = self._learn(settings, base, pieces)
         if cut := int((examples.lengths > language.max_length).sum()):
             log.warning("Cut %d of the texts at %d tokens (--max_length).", cut, language.max_length)
         return language, language.batches_of(examples, settings)
 
     def _learn(
-        self, settings: DataSettings, base: Language | None, speller: Speller | None
+        self, settings: DataSettings, base: Language | None, pieces: Mapping[str, int] | None
     ) -> tuple[Language, Examples]:
         facts, sample = Facts.learn(self.training, self.habits is not None), sampled(self.training, _SAMPLE)
         lessons = _lessons(sample, _teacher(facts, self.habits, settings))
@@ -144,12 +144,7 @@ class Corpus:
         aligned = _aligned(lessons, labels, settings.slots)
         if not any(each.found for each in aligned):
             raise UserError(f"No keyword occurs in its own row's text, such as: {self.training[0]}. Check the columns.")
-        fragments = [fragment for each in aligned for fragment in each.fragments()]
-        if base or speller:
-            vocabulary = base.vocabulary if base else speller(fragments)  # type: ignore[misc]
-            vocabulary.require_spelling([part for each in aligned for part in each.parts if isinstance(part, str)])
-        else:
-            vocabulary = Vocabulary.learn(fragments, settings.vocabulary_merges)
+        vocabulary = _vocabulary(aligned, settings, base, pieces)
         is_sampled = len(sample) < len(self.training)
         language = Language(
             vocabulary,
@@ -166,12 +161,12 @@ class Corpus:
             mentions_again=sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
         )
         if is_sampled:
-            del lessons, items, aligned, fragments
+            del lessons, items, aligned
             examples = language.examples(self.training, settings)
         else:
             examples = Examples.encode(aligned, vocabulary)
         # A model with other knowledge of its pieces may write those that these texts lack.
-        knows = range(RESERVED) if speller else base.unwritten if base else range(vocabulary.size)
+        knows = range(RESERVED) if pieces else base.unwritten if base else range(vocabulary.size)
         unwritten = sorted(set(_unwritten(examples)).intersection(knows))
         max_length = settings.max_length or _length_limit(examples.lengths)
         return replace(language, max_length=max_length, unwritten=unwritten), examples
@@ -191,6 +186,17 @@ def held_out(rows: Sequence[T], texts: Sequence[str], settings: DataSettings, pa
     validation = [row for row, key in zip(rows, keys, strict=True) if key in chosen]
     log.info("%s texts for training and %s for validation.", f"{len(training):,}", f"{len(validation):,}")
     return training, validation
+
+
+def _vocabulary(
+    aligned: Sequence[Aligned], settings: DataSettings, base: Language | None, pieces: Mapping[str, int] | None
+) -> Vocabulary:
+    if not (base or pieces):
+        return Vocabulary.learn([part for each in aligned for part in each.fragments()], settings.vocabulary_merges)
+    texts = [part for each in aligned for part in each.parts if isinstance(part, str)]
+    vocabulary = base.vocabulary if base else Vocabulary.borrowed(pieces or {}, texts, (f" {w}" for w in ORDINARY))
+    vocabulary.require_spelling(texts)
+    return vocabulary
 
 
 def _teacher(facts: Facts, habits: Habits | None, settings: DataSettings) -> Teacher:

@@ -8,7 +8,7 @@ import io
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -29,6 +29,7 @@ PLACEHOLDER = re.compile(r"(?i:<unk>|_num_)|(?<![A-Za-z])(?<![A-Z]{2} )(?:BRAND)
 SPACED_START = f"^([^{UNSPACED}])"
 _spaced_start = re.compile(SPACED_START).match
 _SAMPLE = 200_000  # Fragments. More would only slow the learning down.
+_STRAIGHT = {"‘": "'", "’": "'", "“": '"', "”": '"'}  # A byte-level vocabulary has no whole piece for a curly quote.
 _CHECKED, _MOST_UNKNOWN = 20_000, 0.03  # Fragments, and a share of their characters.
 
 
@@ -40,14 +41,16 @@ class Vocabulary:
         self.size: int = size or len(self._processor)
 
     @classmethod
-    def learn(cls, fragments: Sequence[str], merges: int) -> Self:
+    def learn(cls, fragments: Sequence[str], merges: int, plain: Mapping[str, str] = {}) -> Self:
+        """`plain` has characters to read as others."""
         sample = sampled(fragments, _SAMPLE)
         proto = io.BytesIO()
         alphabet = len(set().union(*sample)) + 1
         with tempfile.NamedTemporaryFile("w") as rules:
-            # Case, spaces and full-width punctuation stay as they are. The one rule, tab to space, never applies:
+            # Case, spaces and full-width punctuation stay as they are. The usual rule, tab to space, never applies:
             # with no rule at all, the graph's tokenizer prints a notice each time it loads.
-            print("9\t20", file=rules, flush=True)
+            lines = (f"{ord(odd):X}\t{ord(usual):X}" for odd, usual in {"\t": " ", **plain}.items())
+            print(*lines, sep="\n", file=rules, flush=True)
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=iter(sample),
                 model_writer=proto,
@@ -71,6 +74,27 @@ class Vocabulary:
         model.normalizer_spec.ClearField("normalization_rule_tsv")  # A temporary file's name.
         return cls(model.SerializeToString())
 
+    @classmethod
+    def borrowed(cls, ranks: Mapping[str, int], fragments: Sequence[str], words: Iterable[str]) -> Self:
+        """A pretrained model's BPE pieces, each with the rank of the merge that makes it.
+
+        A model writes only those of the `fragments`, and the `words` that are one piece: that is most of its speed.
+        """
+        model = ModelProto.FromString(cls.learn(["a"], 0, _STRAIGHT).proto)
+        reserved = {piece.piece for piece in model.pieces[:RESERVED]}
+        ranks = {text: rank for text, rank in ranks.items() if text not in reserved and "▁" not in text}
+
+        def of(spellings: Iterable[str], size: int | None = None) -> Self:
+            del model.pieces[RESERVED:]
+            for text in spellings:
+                model.pieces.add(piece=text.replace(" ", "▁"), score=-ranks[text])
+            return cls(model.SerializeToString(), size)
+
+        whole = of(ranks)
+        spellings = whole.spellings()
+        used = {spellings[piece] for own in whole.encode(list(set(fragments))) for piece in own}.union(words)
+        return of(sorted(ranks, key=lambda text: text not in used), RESERVED + len(used & ranks.keys()))
+
     def encode(self, fragments: Sequence[str]) -> list[list[int]]:
         return self._processor.encode(list(fragments))
 
@@ -85,9 +109,9 @@ class Vocabulary:
                 f"{''.join(unknown[:8])}. Start from one for their language, or train anew with --config=default."
             )
 
-    def spellings(self) -> list[str]:
+    def spellings(self, written_only: bool = True) -> list[str]:
         """What each id adds to a text."""
-        pieces = self._processor.id_to_piece(list(range(RESERVED, self.size)))
+        pieces = self._processor.id_to_piece(list(range(RESERVED, self.size if written_only else len(self._processor))))
         return [""] * RESERVED + [piece.replace("▁", " ") for piece in pieces]
 
 

@@ -59,4 +59,8 @@ class Decoder(Protocol):
 
 class WritingDecoder(Decoder, Protocol):
     @property
+    def most_rows(self) -> int | None:
+        """That are decoded together, for a model whose state is large."""
+
+    @property
     def language(self) -> corpus.Language: ...

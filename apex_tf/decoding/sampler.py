@@ -20,14 +20,14 @@ class Choice(NamedTuple):
     best_logit: tf.Tensor  # [row]
 
 
-def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor, cautious_end: bool = True) -> Choice:
+def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor, cautious_end: float = 0.5) -> Choice:
     """Greedy where `temperature` is 0; elsewhere by the inverse of the cumulative distribution at `uniform`."""
     piece = tf.argmax(logits.pieces, -1, output_type=tf.int32)
     finalists = tf.concat([tf.gather(logits.pieces, piece[:, None], batch_dims=1), logits.slots], 1)
     winner = tf.argmax(finalists, -1, output_type=tf.int32)
     best = tf.where(winner == 0, piece, tf.shape(logits.pieces)[1] + winner - 1)
     if cautious_end:
-        best = _end_only_if_likely(best, logits)
+        best = _end_only_if_likely(best, logits, cautious_end)
     best_logit = tf.reduce_max(finalists, -1)
     sampled = temperature > 0
 
@@ -56,10 +56,10 @@ def _sample(logits: Logits, best: tf.Tensor, temperature: tf.Tensor, uniform: tf
     return [tf.gather(cells[:, 1], picked), tf.gather(relative, picked) - normaliser]
 
 
-def _end_only_if_likely(best: tf.Tensor, logits: Logits) -> tf.Tensor:
+def _end_only_if_likely(best: tf.Tensor, logits: Logits, least: float) -> tf.Tensor:
     """There is one way to end and there are many to go on, so END must beat them together, or texts come out short."""
     rows = tf.where(best == END)
     ending = tf.concat([tf.gather(part, rows[:, 0]) for part in logits], 1)
     others = tf.nn.bias_add(ending, tf.one_hot(END, tf.shape(ending)[1], NEVER, 0.0))
-    goes_on = tf.nn.softmax(ending)[:, END] < 0.5
+    goes_on = tf.nn.softmax(ending)[:, END] < least
     return tf.tensor_scatter_nd_update(best, rows, tf.where(goes_on, tf.argmax(others, 1, output_type=tf.int32), END))

@@ -13,6 +13,9 @@ class KeysValues(NamedTuple):
     keys: tf.Tensor  # [row, key/value head, source, depth]
     values: tf.Tensor  # [row, key/value head, source, depth]
 
+    def extended(self, later: "KeysValues") -> "KeysValues":
+        return KeysValues(*(tf.concat(pair, axis=2) for pair in zip(self, later, strict=True)))
+
 
 def mask_bias(visible: tf.Tensor) -> tf.Tensor:
     return tf.where(visible, 0.0, HIDDEN)

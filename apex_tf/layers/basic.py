@@ -53,12 +53,16 @@ class Embedding(Built):
         return tf.cast(tf.gather(self.table.value.value(), ids) * self._scale, self.compute_dtype)
 
     def pooled(self, ids: tf.Tensor) -> tf.Tensor:
-        """One vector for each run of `ids` [..., piece], about as long as a single one. 0 is padding."""
-        present = tf.cast(ids != 0, self.compute_dtype)[..., None]
-        return tf.reduce_sum(self(ids) * present, -2) * tf.math.rsqrt(tf.maximum(tf.reduce_sum(present, -2), 1))
+        return pooled(self(ids), ids)
 
     def logits(self, x: tf.Tensor) -> tf.Tensor:
         return tf.matmul(x, tf.cast(self.table.value, x.dtype), transpose_b=True)
+
+
+def pooled(embedded: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+    """One vector for each run of `ids` [..., piece], about as long as a single one. 0 is padding."""
+    present = tf.cast(ids != 0, embedded.dtype)[..., None]
+    return tf.reduce_sum(embedded * present, -2) * tf.math.rsqrt(tf.maximum(tf.reduce_sum(present, -2), 1))
 
 
 def sinusoids(positions: tf.Tensor, limit: int, width: int, dtype: str) -> tf.Tensor:

@@ -47,9 +47,10 @@ class Transformer(Built):
         layers = tuple(block.cross_attention.remember(source, tf.shape(bias)[2]) for block in self.blocks)
         return Memory(layers, bias[:, None])
 
-    def empty_cache(self, rows: tf.Tensor) -> tuple[KeysValues, ...]:
+    def begin(self, memory: Memory, rows: tf.Tensor) -> tuple[Memory, tuple[KeysValues, ...]]:
+        """What `step` needs, and its empty cache."""
         empty = tf.zeros([rows, *self._cache_shape], self.compute_dtype)
-        return (KeysValues(empty, empty),) * len(self.blocks)
+        return memory, (KeysValues(empty, empty),) * len(self.blocks)
 
     def whole(
         self, x: tf.Tensor, bias: tf.Tensor, memory: Memory | None = None, noise: Noise | None = None
@@ -76,7 +77,7 @@ class Transformer(Built):
             normed = block.self_norm(x)
             own = block.self_attention.remember(normed, length)
             if cache:
-                own = KeysValues(*(tf.concat(pair, axis=2) for pair in zip(cache[index], own, strict=True)))
+                own = cache[index].extended(own)
             seen.append(own)
             x += dropout(block.self_attention.attend(normed, length, own, bias), noise)
             if memory:

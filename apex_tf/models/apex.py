@@ -1,6 +1,6 @@
 """Apex (Shao et al. 2021): a Transformer conditional VAE that writes a text from ordered keywords."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -17,7 +17,7 @@ from apex_tf.layers.latent import GaussianNetwork
 from apex_tf.layers.pointer import KeywordPointer, SlotTables
 from apex_tf.layers.randomness import Noise
 from apex_tf.layers.room import RoomGuide, token_chars
-from apex_tf.layers.transformer import Memory, Transformer
+from apex_tf.layers.transformer import Transformer
 from apex_tf.models.interface import Losses, Phase, Weighted
 from apex_tf.models.packed import causal_mask, same_text, text_surprise
 
@@ -29,10 +29,11 @@ class Encoded(NamedTuple):
     summary: tf.Tensor  # [row * text, width]; the paper's c
     states: tf.Tensor  # [row, keyword, width]; the paper's E
     owner: tf.Tensor  # [row, text + keyword]
+    keywords: Keywords
 
 
 class DecoderState(NamedTuple):
-    memory: Memory
+    memory: Any  # The decoder's own kind.
     cache: tuple[KeysValues, ...]
     latent: tf.Tensor  # [row, width]
     tables: SlotTables | tuple[()]
@@ -44,12 +45,15 @@ class DecoderState(NamedTuple):
 class Apex(keras.Model):
     """With `slots` a keyword is one token of its request's own vocabulary; without, it is spelled out, as published."""
 
-    def __init__(self, settings: TrainConfig, language: Language) -> None:
+    most_rows: int | None = None
+
+    def __init__(self, settings: TrainConfig, language: Language, pieces: Any = None, decoder: Any = None) -> None:
+        """A subclass may bring its own embeddings and decoder."""
         super().__init__()
         self.settings, self.language = settings, language
         self.slots, self.latent_size = settings.slots, settings.latent_size
         width, latent = settings.width, (settings.latent_layers, settings.latent_size)
-        self.pieces = Embedding(language.vocabulary.size, width)
+        self.pieces = pieces or Embedding(language.vocabulary.size, width)
         self.labels = Embedding(len(language.labels.names) + 1, width, blank=True)
         self.orders = Embedding(ANY_ORDER + 1, width, blank=True)
         self.styles = Embedding(2, width, blank=True)
@@ -59,7 +63,7 @@ class Apex(keras.Model):
         self.prior = GaussianNetwork(width, *latent)
         self.posterior = GaussianNetwork(2 * width, *latent)
         self.from_latent = dense(settings.latent_size, width)
-        self.decoder = Transformer(settings, settings.decoder_layers, cross=True)
+        self.decoder = decoder or Transformer(settings, settings.decoder_layers, cross=True)
         self.pointer = KeywordPointer(width) if self.slots else None
         self.built = True
 
@@ -83,8 +87,7 @@ class Apex(keras.Model):
         encoded = self._encode_keywords(keywords, brief, texts=tf.ones([rows, 1], tf.int32))
         latent = self._latent(self.prior.gaussian(encoded.summary).sample(deviation), brief)
         return DecoderState(
-            memory=self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)),
-            cache=self.decoder.empty_cache(rows),
+            *self.decoder.begin(self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)), rows),
             latent=latent,
             tables=self.pointer.tables(encoded.states) if self.pointer else (),
             keyword_chars=keywords.chars,
@@ -102,8 +105,9 @@ class Apex(keras.Model):
             mention = self._mention(token[:, None], tf.shape(progress.due)[1])
             due, unordered, _, owed = (mask[:, None] for mask in progress)
             x += self.pointer.guidance(state.tables, mention, due, unordered, owed) + state.latent
-        x, cache = self.decoder.step(x, state.memory, state.cache)
-        return self._logits(x, state.tables), state._replace(cache=cache, written=written)
+        read = self._decoder_input(x, token[:, None], position, state.memory)
+        decoded, cache = self.decoder.step(read, state.memory, state.cache)
+        return self._logits(decoded, x, state.memory, state.tables), state._replace(cache=cache, written=written)
 
     def _losses_of(self, batch: Batch, noise: Noise, typical_rate: float = 0) -> Losses:
         keywords, width = batch.keywords, self.settings.width
@@ -135,8 +139,10 @@ class Apex(keras.Model):
         if self.pointer:
             x += tf.reshape(tf.matmul(membership, tf.reshape(latent, [rows, -1, width]), transpose_a=True), [-1, width])
 
-        x = self.decoder.whole(x, mask_bias(causal), self._memory(encoded, latent, batch.owner), noise)
-        surprise, length = text_surprise(tf.concat(self._logits(x, tables, allowed), -1), batch)
+        memory = self._memory(encoded, latent, batch.owner, noise)
+        read = self._decoder_input(x, batch.inputs, batch.position, memory)
+        decoded = self.decoder.whole(read, mask_bias(causal), memory, noise)
+        surprise, length = text_surprise(tf.concat(self._logits(decoded, x, memory, tables, allowed), -1), batch)
         is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
             reconstruction=tf.reduce_sum(surprise),
@@ -176,7 +182,7 @@ class Apex(keras.Model):
         owner = tf.concat([texts, keywords.owner], 1)
         x = self.keyword_encoder.whole(tf.reshape(x, [-1, width]), mask_bias(same_text(owner, owner)), noise=noise)
         x = tf.reshape(x, [-1, tf.shape(owner)[1], width])
-        return Encoded(tf.reshape(x[:, :count], [-1, width]), x[:, count:], owner)
+        return Encoded(tf.reshape(x[:, :count], [-1, width]), x[:, count:], owner, keywords)
 
     def _latent(self, z: tf.Tensor, brief: Brief) -> tf.Tensor:
         return self.from_latent(z) + self.styles(tf.reshape(brief.is_reason, [-1]))
@@ -185,11 +191,15 @@ class Apex(keras.Model):
         """Each with its space. Without slots nothing counts the keywords that have been written."""
         return tf.reduce_sum(tf.where(owed, chars + 1, 0), -1) * int(self.slots)
 
-    def _memory(self, encoded: Encoded, latent: tf.Tensor, owner: tf.Tensor) -> Memory:
+    def _memory(self, encoded: Encoded, latent: tf.Tensor, owner: tf.Tensor, noise: Noise | None = None) -> Any:
         """The paper's [z; E], for decoder positions that belong to the texts `owner` [row, time]."""
         width, texts = self.settings.width, tf.shape(encoded.owner)[1] - tf.shape(encoded.states)[1]
         source = tf.concat([tf.reshape(latent, [-1, texts, width]), encoded.states], 1)
         return self.decoder.memory(tf.reshape(source, [-1, width]), mask_bias(same_text(owner, encoded.owner)))
+
+    def _decoder_input(self, x: tf.Tensor, tokens: tf.Tensor, positions: tf.Tensor, memory: Any) -> Any:
+        """From `x` [row * time, width], which has all that is known of `tokens` [row, time]."""
+        return x
 
     def _embed_text(self, tokens: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
         past_pieces = tokens - self.language.vocabulary.size
@@ -199,7 +209,14 @@ class Apex(keras.Model):
     def _mention(self, tokens: tf.Tensor, keywords: tf.Tensor | int) -> tf.Tensor:
         return tf.one_hot(slots.keyword_of(tokens, self.language.vocabulary.size), keywords, dtype=self.compute_dtype)
 
-    def _logits(self, x: tf.Tensor, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> Logits:
+    def _logits(
+        self,
+        x: tf.Tensor,
+        told: tf.Tensor,
+        memory: Any,
+        tables: SlotTables | tuple[()],
+        allowed: tf.Tensor | None = None,
+    ) -> Logits:
         keywords = self.pointer.logits(tables, x, allowed) if self.pointer and tables else tf.zeros([tf.shape(x)[0], 0])
         return Logits(tf.cast(self.pieces.logits(x), tf.float32), keywords)
 

@@ -52,7 +52,30 @@ class _Verdict(NamedTuple):
 
 def write_checked(decoder: WritingDecoder, guard: FactGuard, settings: DecodeSettings, wanted: Wanted) -> Written:
     """A row without keywords gets an empty text. One that fails every attempt gets that, and an error status."""
+    if not (most := decoder.most_rows):
+        return _attempts(decoder, guard, settings, wanted)
 
+    def chunk(start: tf.Tensor, done: Written) -> tuple[tf.Tensor, Written]:
+        own = _attempts(
+            decoder, guard, settings, tf.nest.map_structure(lambda field: field[start : start + most], wanted)
+        )
+        return start + most, Written(*(tf.concat(pair, 0) for pair in zip(done, own, strict=True)))
+
+    first = (tf.constant(0), _blank([0]))
+    return tf.while_loop(
+        lambda start, _: start < tf.size(wanted.guarded),
+        chunk,
+        first,
+        shape_invariants=tf.nest.map_structure(growable, first),
+        parallel_iterations=1,
+    )[1]
+
+
+def _blank(shape: tf.Tensor | list[int]) -> Written:
+    return Written(tf.fill(shape, ""), tf.fill(shape, ""), tf.zeros(shape))
+
+
+def _attempts(decoder: WritingDecoder, guard: FactGuard, settings: DecodeSettings, wanted: Wanted) -> Written:
     def attempt(
         number: tf.Tensor, row: tf.Tensor, now: Wanted, out: Written
     ) -> tuple[tf.Tensor, tf.Tensor, Wanted, Written]:
@@ -80,8 +103,7 @@ def write_checked(decoder: WritingDecoder, guard: FactGuard, settings: DecodeSet
 
     rows = tf.shape(wanted.guarded)
     asking = tf.reduce_any(wanted.job.keywords.owner > 0, 1)
-    blank = Written(tf.fill(rows, ""), tf.fill(rows, ""), tf.zeros(rows))
-    first = (tf.constant(0), *_rows_where(asking, (tf.range(rows[0]), wanted)), blank)
+    first = (tf.constant(0), *_rows_where(asking, (tf.range(rows[0]), wanted)), _blank(rows))
     return tf.while_loop(
         lambda number, row, now, out: (number < ATTEMPTS) & (tf.size(row) > 0),
         attempt,

@@ -32,7 +32,7 @@ class Cluster:
         def on_replica() -> Any:
             context = tf.distribute.get_replica_context()
             own = function(int(tf.get_static_value(context.replica_id_in_sync_group)), *arguments)
-            return context.all_reduce("SUM", own)
+            return context.all_reduce("SUM", tf.nest.map_structure(tf.identity, own))  # That puts them on its device.
 
         return list(self.strategy.experimental_local_results(self.strategy.run(on_replica)))
 

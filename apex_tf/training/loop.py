@@ -25,7 +25,7 @@ _REPORT_STEPS = 20  # The host reads from the device only this often.
 _VALIDATIONS = 10  # In a run of known length, unless it is very short or very long.
 _VALIDATION_STEPS = (100, 2_000)  # The fewest and the most steps between two validations.
 _CHECKPOINT_SECONDS = 120
-_PROBE_BATCHES = 50
+_PROBE_BATCHES, _PROBE_STEPS = 50, 8
 
 
 class Batches(Protocol):
@@ -60,11 +60,13 @@ class Loop:
         for batch in {tuple(array.shape for array in tf.nest.flatten(each)): each for each in sample}.values():
             self._stepper.take_phase(phase, 0, batch)  # Compiles.
         int(self._schedule.step)  # Waits for the device.
-        start, taken = time.monotonic(), 0
-        while self._cluster.on_any(taken < 3 or time.monotonic() - start < probe_seconds):
-            self._stepper.take_phase(phase, 0, sample[(taken := taken + 1) % len(sample)])
-        int(self._schedule.step)
-        return (time.monotonic() - start) / taken
+        ends = [time.monotonic()]
+        while self._cluster.on_any(len(ends) <= _PROBE_STEPS or ends[-1] - ends[0] < probe_seconds):
+            self._stepper.take_phase(phase, 0, sample[len(ends) % len(sample)])
+            int(self._schedule.step)
+            ends.append(time.monotonic())
+        later = ends[len(ends) // 2 :]  # The first steps of a large model wait for its memory to be paged in.
+        return (later[-1] - later[0]) / (len(later) - 1)
 
     def run(self, total: int | None) -> None:
         """Trains up to step `total`, or until validation stalls."""

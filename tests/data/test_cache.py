@@ -17,7 +17,7 @@ def config(tiny, tmp_path, monkeypatch, catalog):
 
 
 def contents(data):
-    return data.fingerprint, data.language.vocabulary.proto, data.validation, next(data.batches.shuffled(0))
+    return data.fingerprint, hash(data.language.vocabulary.proto), data.validation, next(data.batches.shuffled(0))
 
 
 def test_a_second_run_reads_no_row_and_gets_the_same_batches(config, monkeypatch, tmp_path):

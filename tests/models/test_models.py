@@ -8,6 +8,7 @@ from apex_tf.data.batches import Brief, Keywords
 from apex_tf.decoding import slots
 from apex_tf.layers.attention import mask_bias
 from apex_tf.layers.latent import Gaussian
+from apex_tf.models.pretrained.presets import arrays_of, pieces_of
 from apex_tf.models.registry import build
 from apex_tf.training import precision
 from apex_tf.training.checkpoints import named_weights
@@ -16,6 +17,8 @@ BRIEFED = {"length_rate": 0.7, "reason_rate": 1}
 MODELS = {
     "default": BRIEFED,
     "paper": {**BRIEFED, "key_value_heads": 2, "text_layers": 1},
+    "pretrained": {**BRIEFED, "pretrained": "gpt2"},
+    "llama": {"pretrained": "llama"},
     "seq2seq": {},
     "dpgan": {},
     "expansionnet": {},
@@ -23,16 +26,19 @@ MODELS = {
 
 
 @pytest.fixture(scope="module")
-def made(tiny, corpus):
+def made(tiny, corpus, presets):
     """Gives a model with random weights, its config and a batch."""
     models = {}
 
     def make(preset):
         if preset not in models:
-            config = tiny(preset, **MODELS[preset], decoder_layers=2, batch_size=4)
-            language, batches = corpus.prepare(config)
-            model, rng = build(config, language), np.random.default_rng(0)
-            model.set_weights([weight + rng.normal(0, 0.05, weight.shape) for weight in model.get_weights()])
+            config = tiny(preset.replace("llama", "pretrained"), **MODELS[preset], decoder_layers=2, batch_size=4)
+            source = presets.get(config.pretrained)
+            language, batches = corpus.prepare(config, pieces=source and pieces_of(source))
+            model = build(config, language, source and arrays_of(source, language.vocabulary))
+            rng = np.random.default_rng(0)
+            for weight in model.trainable_variables:
+                weight.assign_add(rng.normal(0, 0.05, weight.shape))
             models[preset] = model, config, tf.nest.map_structure(tf.constant, next(batches.shuffled(0)))
         return models[preset]
 

@@ -24,12 +24,12 @@ SAYS_ITS_INTEGRAL = """
 import sys
 from apex_tf.training.loop import Loop
 run = Loop.run
-Loop.run = lambda self, total: run(self, total) or print("integral", float(self._stepper.rule.integral), file=sys.stderr)
+Loop.run = lambda own, total: run(own, total) or print("integral", float(own._stepper.rule.integral), file=sys.stderr)
 """
 DIES_AT_STEP_110 = """
 from apex_tf.training.step import Stepper
 take = Stepper.take
-Stepper.take = lambda self, step, *rest: os.kill(os.getpid(), signal.SIGKILL) if step == 110 else take(self, step, *rest)
+Stepper.take = lambda own, step, *rest: os.kill(os.getpid(), signal.SIGKILL) if step == 110 else take(own, step, *rest)
 """
 
 

@@ -16,7 +16,7 @@ from apex_tf.models.packed import token_surprise
 
 
 class Baseline(keras.Model, abc.ABC):
-    slots, latent_size = False, 0
+    slots, latent_size, most_rows = False, 0, None
 
     def __init__(self, settings: ModelSettings, language: Language) -> None:
         super().__init__()

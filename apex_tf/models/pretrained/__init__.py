@@ -1,0 +1,1 @@
+"""Apex with a pretrained language model as its decoder."""
