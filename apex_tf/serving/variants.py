@@ -14,6 +14,8 @@ Backend = Callable[[Sequence[AnyRequest]], list[Answer]]
 
 def distinct_answers(backend: Backend, requests: Sequence[AnyRequest], num: int) -> list[list[Answer]]:
     """Up to `num` answers for each request, or one without a text. No request's answers depend on the others."""
+    if num == 1:
+        return [[answer] for answer in backend(requests)]
     found: list[dict[str, Answer]] = [{} for _ in requests]
     refusals: dict[int, Answer] = {}
     short = list(range(len(requests)))
@@ -22,7 +24,7 @@ def distinct_answers(backend: Backend, requests: Sequence[AnyRequest], num: int)
         rows = [_drawn(requests[index], draw, _WIDENING * max(attempt - 1, 0)) for index, draw in asked]
         for (index, _), answer in zip(asked, backend(rows), strict=True):
             if answer.text:
-                found[index].setdefault(wording(answer.text) if num > 1 else "", answer)
+                found[index].setdefault(wording(answer.text), answer)
             else:
                 refusals.setdefault(index, answer)
         short = [index for index in short if 0 < len(found[index]) < num]

@@ -35,7 +35,7 @@ class Seq2seq(Baseline):
 
     def start(self, keywords: Keywords, brief: Brief, deviation: tf.Tensor) -> DecoderState:
         rows = tf.shape(deviation)[0]
-        return DecoderState(self._memory(keywords, tf.ones([rows, 1], tf.int32)), self.decoder.empty_cache(rows))
+        return DecoderState(*self.decoder.begin(self._memory(keywords, tf.ones([rows, 1], tf.int32)), rows))
 
     def step(
         self, state: DecoderState, token: tf.Tensor, position: tf.Tensor, progress: Progress
