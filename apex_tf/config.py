@@ -15,7 +15,7 @@ FORMATS = "CSV, TSV, XLSX, JSON Lines or Google Merchant XML"
 DESCRIPTION, REASON = "description", "reason"
 WRITERS = ("apex", "seq2seq", "dpgan", "expansionnet")
 REWRITERS = ("rewriter", "rewriter_paper", "ctrlgen", "crossalign")
-LOCATIONS = ("data", "model_dir", "init_from", "cache_dir")  # A run stays the same run when its files move.
+_LOCATIONS = ("data", "model_dir", "init_from", "cache_dir")
 _PRESETS = resources.files("apex_tf") / "configs"
 
 
@@ -186,6 +186,11 @@ class TrainConfig(
     def rewrites(self) -> bool:
         return self.model in REWRITERS
 
+    def identity(self) -> dict[str, str]:
+        """The flags that make the run, which stays the same when its files move."""
+        flags = {name: value for name, value in self.as_flags().items() if name not in _LOCATIONS}
+        return flags | ({"init_from": "DIR"} if self.init_from else {})
+
     @classmethod
     def preset(cls, name: str, **overrides: Any) -> Self:
         """The settings of `configs/NAME.cfg`, with `overrides` on top."""
@@ -203,9 +208,10 @@ class TrainConfig(
                 f"{init_from} is no apex-tf model. Give --init_from the --model_dir that `train` was given."
             )
         flags: dict[str, Any] = read_flagfile(saved.read_text(encoding="utf-8", errors="replace"))
-        own = {*LOCATIONS, "train_minutes", "train_steps", *names_of(ColumnSettings)}
+        own = {*_LOCATIONS, "train_minutes", "train_steps", *names_of(ColumnSettings)}
         kept = {name: flags[name] for name in names_of(cls) if name in flags and name not in own}
-        return cls(**kept | overrides | {"init_from": init_from})
+        kept["init_from"] = init_from
+        return cls(**kept | overrides)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import filelock
 
-from apex_tf.config import LOCATIONS, TrainConfig
+from apex_tf.config import TrainConfig
 from apex_tf.data.arrays import Arrays, read_arrays, save_arrays
 from apex_tf.data.corpus import Language
 from apex_tf.data.labels import Labels
@@ -98,10 +98,8 @@ class ModelFolder:
                     f"{self.path} is in use and is no apex-tf model. Give --model_dir a new or empty folder."
                 )
             return False
-        saved = self.config()
-        theirs, mine = saved.as_flags(), config.as_flags()
-        differing = [name for name in theirs | mine if theirs.get(name) != mine.get(name) and name not in LOCATIONS]
-        differing += ["init_from"] * (bool(saved.init_from) != bool(config.init_from))
+        theirs, mine = self.config().identity(), config.identity()
+        differing = [name for name in theirs | mine if theirs.get(name) != mine.get(name)]
         differences = [f"--{name}={theirs[name]}" if theirs.get(name) else f"no --{name}" for name in differing[:4]]
         if differences or fingerprint not in (None, self._read()["data_fingerprint"]):
             raise UserError(

@@ -1,12 +1,13 @@
 """A training file made ready. It needs no TensorFlow, so whatever is wrong with a run is said at once."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from apex_tf import tasks
-from apex_tf.config import ModelSettings, TrainConfig
+from apex_tf.config import ColumnSettings, ModelSettings, TrainConfig
 from apex_tf.data.batches import Batches
 from apex_tf.data.cache import Cache, Prepared
 from apex_tf.data.corpus import Corpus
@@ -17,6 +18,9 @@ from apex_tf.data.sentences.reading import read_labelled
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.settings import flag_text, names_of
+
+FEWEST_TEXTS = 1_000
+_ENGLISH = {"the", "and", "with", "is", "for", "of", "has", "this"}  # The pretrained preset knows no other language.
 
 # What a model's weights depend on.
 _SHAPING = [name for name in names_of(ModelSettings) if name not in ("dropout", "typical_rate", "adversarial_share")]
@@ -34,7 +38,8 @@ class TrainingData:
     has_free_order: bool = False
 
     @classmethod
-    def of(cls, config: TrainConfig) -> Self:
+    def of(cls, config: TrainConfig, checks_size: bool = False) -> Self:
+        """`checks_size` refuses a file that a pretrained model would serve better."""
         folder = ModelFolder(config.model_dir)
         if not config.data:
             raise UserError("Name the training file with --data.")
@@ -50,6 +55,8 @@ class TrainingData:
         prepared = cache.load()
         if not prepared or (known and not known.is_same(prepared.language)):
             corpus = Corpus.split(read_items(Path(config.data), config), config)
+            if checks_size and not known:
+                _require_enough(corpus, config)
             fingerprint = _checked(corpus.fingerprint(), config, known)
             language, batches = corpus.prepare(config, known, base, None if known or base else _pieces(config))
             prepared = Prepared(fingerprint, language, batches.examples, corpus.validation, corpus.has_free_order)
@@ -67,6 +74,22 @@ def _checked(fingerprint: str, config: TrainConfig, known: object) -> str:
     if known:
         ModelFolder(config.model_dir).is_resumable(config, fingerprint)
     return fingerprint
+
+
+def _require_enough(corpus: Corpus, config: TrainConfig) -> None:
+    texts = {item.text for item in corpus.training + corpus.validation}
+    is_english = sum(bool(_ENGLISH.intersection(text.lower().split())) for text in texts) > len(texts) / 2
+    if len(texts) < FEWEST_TEXTS and is_english:
+        columns = {
+            name: value for name, value in config.as_flags().items() if name in names_of(ColumnSettings) and value
+        }
+        flags = {"config": "pretrained", "data": config.data, "model_dir": config.model_dir, **columns}
+        command = shlex.join(["apex-tf", "train", *(f"--{name}={value}" for name, value in flags.items())])
+        raise UserError(
+            f"{config.data} has {len(texts):,} different texts, and the default model needs about {FEWEST_TEXTS:,} to "
+            f"learn a language from. Start from a pretrained one:\n\n    {command}\n\n"
+            "With --config=default it trains anyway."
+        )
 
 
 def _pieces(config: TrainConfig) -> dict[str, int] | None:

@@ -8,14 +8,13 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from apex_tf.config import LOCATIONS, TrainConfig
+from apex_tf.config import TrainConfig
 from apex_tf.data.arrays import Arrays
 from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
@@ -57,7 +56,7 @@ def train(
     folder, data = ModelFolder(config.model_dir), data or TrainingData.of(config)
     cluster = Cluster(strategy)
     with _told_of_a_full_disk(folder), cluster.watching(), contextlib.ExitStack() as held:
-        cluster.require_same(ascii([replace(config, **dict.fromkeys(LOCATIONS, "")), data.identity()]))
+        cluster.require_same(ascii([config.identity(), data.identity()]))
         is_known = cluster.is_chief and folder.is_resumable(config, data.fingerprint)
         backbone = folder.backbone() if is_known else _new_backbone(config, data)
         if cluster.is_chief:

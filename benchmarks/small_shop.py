@@ -41,7 +41,8 @@ def values(entries: tuple[str, ...]) -> list[str]:
 def asking(item: Item) -> str:
     return (
         "Write a product description with these keywords, exactly and in this order: "
-        f"{'; '.join(values(item.keywords))}. You may also mention: {'; '.join(values(item.context))}. State no other facts."
+        f"{'; '.join(values(item.keywords))}. "
+        f"You may also mention: {'; '.join(values(item.context))}. State no other facts."
     )
 
 

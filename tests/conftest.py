@@ -53,6 +53,14 @@ EnsureShape SplitV VarHandleOp Where While ZerosLike
 """
 
 
+def pytest_configure():
+    """Two logical devices, for the tests of replicas. This has to come before TensorFlow's first operation."""
+    import tensorflow as tf
+
+    [cpu] = tf.config.list_physical_devices("CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--corpora",

@@ -19,13 +19,14 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     started, own = time.monotonic(), given(values, TrainConfig)
-    if values.init_from and not values["config"].present:
+    is_named = values["config"].present or "model" in own
+    if values.init_from and not is_named:
         config = TrainConfig.continuing(**own)
     else:
-        config = TrainConfig.preset(values.config, **own)
+        config = TrainConfig.preset("pretrained" if values.pretrained and not is_named else values.config, **own)
     if not (config.data and config.model_dir):
         raise UserError("`apex-tf train` needs --data=FILE and --model_dir=DIR.")
-    from apex_tf.preparation import TrainingData
+    from apex_tf.preparation import TrainingData  # It does without TensorFlow.
 
-    data = TrainingData.of(config)  # Before TensorFlow is imported.
+    data = TrainingData.of(config, checks_size=not (is_named or config.init_from or config.pretrained))
     apex_tf.train(config, data, started=started)

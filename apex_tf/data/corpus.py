@@ -53,7 +53,7 @@ class Language:
 
     @classmethod
     def of(cls, record: Mapping[str, Any], proto: bytes) -> Self:
-        parts = {
+        parts: dict[str, Any] = {
             "vocabulary": Vocabulary(proto, record["vocabulary"]),
             "labels": Labels(**record["labels"]),
             "facts": Facts(**record["facts"]),

@@ -75,7 +75,7 @@ class Vocabulary:
         return cls(model.SerializeToString())
 
     @classmethod
-    def borrowed(cls, ranks: Mapping[str, int], fragments: Sequence[str], words: Iterable[str]) -> Self:
+    def borrowed(cls, ranks: Mapping[str, int], fragments: Sequence[str], words: Iterable[str]) -> "Vocabulary":
         """A pretrained model's BPE pieces, each with the rank of the merge that makes it.
 
         A model writes only those of the `fragments`, and the `words` that are one piece: that is most of its speed.
@@ -84,7 +84,7 @@ class Vocabulary:
         reserved = {piece.piece for piece in model.pieces[:RESERVED]}
         ranks = {text: rank for text, rank in ranks.items() if text not in reserved and "▁" not in text}
 
-        def of(spellings: Iterable[str], size: int | None = None) -> Self:
+        def of(spellings: Iterable[str], size: int | None = None) -> "Vocabulary":
             del model.pieces[RESERVED:]
             for text in spellings:
                 model.pieces.add(piece=text.replace(" ", "▁"), score=-ranks[text])

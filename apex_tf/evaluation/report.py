@@ -90,7 +90,7 @@ def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings:
     report |= _strain(results if config.slots else [], "_shuffled")
 
     model = runner.best_model(folder)
-    means = Validator(model)(model.language.batches(exam.items, config).once())
+    means = Validator(model)(folder.language().batches(exam.items, config).once())
     return report | {"kl": means.kl if model.latent_size else None, "reconstruction": means.reconstruction}
 
 

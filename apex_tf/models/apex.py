@@ -86,8 +86,10 @@ class Apex(keras.Model):
         rows = tf.shape(deviation)[0]
         encoded = self._encode_keywords(keywords, brief, texts=tf.ones([rows, 1], tf.int32))
         latent = self._latent(self.prior.gaussian(encoded.summary).sample(deviation), brief)
+        memory, cache = self.decoder.begin(self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)), rows)
         return DecoderState(
-            *self.decoder.begin(self._memory(encoded, latent, owner=tf.ones([rows, 1], tf.int32)), rows),
+            memory=memory,
+            cache=cache,
             latent=latent,
             tables=self.pointer.tables(encoded.states) if self.pointer else (),
             keyword_chars=keywords.chars,

@@ -41,6 +41,19 @@ def test_write_prints_the_texts_and_nothing_else(trained, writer):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_a_small_file_gets_the_command_for_a_pretrained_model_unless_a_preset_is_named(
+    cli, catalog, tmp_path, monkeypatch
+):
+    (data := tmp_path / "few rows.csv").write_text("".join(catalog.read_text().splitlines(keepends=True)[:300]))
+    started = []
+    monkeypatch.setattr("apex_tf.train", lambda config, *_, **__: started.append(config), raising=False)
+    status, _, messages = cli("train", f"--data={data}", f"--model_dir={tmp_path}/model")
+    assert (status, started) == (1, [])
+    assert f"    apex-tf train --config=pretrained '--data={data}' --model_dir={tmp_path}/model\n" in messages
+    assert cli("train", f"--data={data}", f"--model_dir={tmp_path}/model", "--config=default")[0] == 0
+    assert [config.pretrained for config in started] == [""]
+
+
 def test_a_folder_s_flags_repeat_its_run(cli, trained):
     assert cli("train", f"--flagfile={trained.model_dir}/flags.cfg") == (0, "", "")
 

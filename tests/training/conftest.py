@@ -2,11 +2,6 @@ import subprocess
 import sys
 
 import pytest
-import tensorflow as tf
-
-# This has to come before TensorFlow's first operation, which is why it happens while the tests are collected.
-[_cpu] = tf.config.list_physical_devices("CPU")
-tf.config.set_logical_device_configuration(_cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
 
 @pytest.fixture

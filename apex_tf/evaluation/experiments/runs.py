@@ -37,8 +37,7 @@ class Run:
 
     def identity(self) -> Report:
         """What a result holds for. Files count by their content, so that they may move."""
-        flags = self.config.as_flags()
-        return flags | {"data": _digest(Path(self.config.data)), "model_dir": "", "scored": _digest(self.scored)}
+        return self.config.identity() | {"data": _digest(Path(self.config.data)), "scored": _digest(self.scored)}
 
     def save(self, result: Report, outputs: Sequence[str]) -> None:
         (self.folder / "outputs.txt").write_text("".join(f"{text}\n" for text in outputs), encoding="utf-8")

@@ -119,7 +119,7 @@ def _pieces(preset: str) -> dict[str, tuple[int, int]]:
     """Each piece's id and rank, by its text. The preset spells a piece's bytes as printable stand-ins."""
     tokenizer = _tokenizer(preset)
     byte_of = {stand_in: int.from_bytes(byte) for byte, stand_in in zip(*bytes_to_unicode(), strict=True)}
-    ids, pieces = tokenizer.vocabulary, {}
+    ids, pieces = tokenizer.vocabulary, dict[str, tuple[int, int]]()
     for rank, token in enumerate([*byte_of, *(merge.replace(" ", "") for merge in tokenizer.merges)]):
         if token in ids:
             with contextlib.suppress(UnicodeDecodeError, KeyError):
