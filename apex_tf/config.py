@@ -104,6 +104,7 @@ class RewriterSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(Settings):
     cautious_end: float = setting(0.5, "A greedy text ends only where the end has this probability.", high=0.99)
+    due_bonus: float = setting(0.0, "What the logit of the next keyword in a given order gains.", high=100)
     no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
     repeat_penalty: float | None = setting(
         None, "What a logit loses for repeating a pair of tokens. Unset: 1.5 for long texts, 0 for short.", high=100

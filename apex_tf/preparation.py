@@ -43,8 +43,8 @@ class TrainingData:
         folder = ModelFolder(config.model_dir)
         if not config.data:
             raise UserError("Name the training file with --data.")
-        known = folder.language() if tasks.is_chief() and folder.is_resumable(config) else None
         base = _base_language(config) if config.init_from else None
+        known = folder.language() if tasks.is_chief() and folder.is_resumable(config) else None
         if config.rewrites:
             file = read_labelled(Path(config.data), config.text_column, config.attribute_columns)
             sentences = SentenceCorpus.split(file, config)
@@ -95,6 +95,14 @@ def _require_enough(corpus: Corpus, config: TrainConfig) -> None:
 def _pieces(config: TrainConfig) -> dict[str, int] | None:
     if not config.pretrained:
         return None
+    path = Path(config.pretrained).expanduser()
+    if (
+        "://" not in config.pretrained
+        and ("/" in config.pretrained or path.exists())
+        and not (path / "config.json").is_file()
+    ):
+        cause = "has no config.json" if path.is_dir() else "is no folder"
+        raise UserError(f"--pretrained={path} {cause}. Give a model's folder, a KerasHub preset or hf://OWNER/NAME.")
     from apex_tf.models.pretrained.presets import pieces_of  # This one does import TensorFlow.
 
     return pieces_of(config.pretrained)

@@ -81,6 +81,7 @@ def train(
             return graph.preview(data.validation[:_SAMPLES], data.has_free_order)
 
         if config.init_from:
+            log.info("Going on from the best weights of %s.", config.init_from)
             start_from(ModelFolder(config.init_from).checkpoints, stepper.model)
         validation = list(data.language.batches(data.validation, config).once())
         chief = Chief(stepper, validation, Checkpoints(folder.checkpoints, stepper), folder.logs, samples)

@@ -25,7 +25,7 @@ def is_chief() -> bool:
         is_sound = False
     if not is_sound:
         raise UserError(
-            f"TF_CONFIG must list each worker once, and any chief, and name this task among them: {_EXAMPLE}. "
+            f"TF_CONFIG must be JSON that lists each worker once, and any chief, and names this task: {_EXAMPLE}. "
             "Unset it to train alone."
         )
     return (kind, index) == ("chief" if "chief" in cluster else "worker", 0)

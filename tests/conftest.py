@@ -67,7 +67,7 @@ def pytest_addoption(parser):
         type=lambda name: Path(name).resolve(),
         help="Also run the tests on the public corpora in this folder.",
     )
-    parser.addoption("--slow", action="store_true", help="Also run the tests that kill training processes.")
+    parser.addoption("--slow", action="store_true", help="Also run the long tests, such as those that kill processes.")
 
 
 @pytest.fixture(scope="session")

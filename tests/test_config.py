@@ -24,7 +24,8 @@ def test_a_setting_overrides_its_preset():
 
 @pytest.mark.parametrize("name", preset_names())
 def test_settings_survive_being_written_as_flags(name):
-    config = TrainConfig.preset(name, keyword_columns=["Title", "Tags"], train_minutes=0.5)
+    columns = "attribute_columns" if TrainConfig.preset(name).rewrites else "keyword_columns"
+    config = TrainConfig.preset(name, train_minutes=0.5, **{columns: ["Title", "Tags"]})
     assert TrainConfig(**config.as_flags()) == config
 
 

@@ -158,7 +158,8 @@ class Corpus:
             ),
             usual_labels=usual_labels(items) if self.habits else {},
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
-            mentions_again=sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
+            # A pretrained model has too few texts to learn when, and would say a keyword over and over.
+            mentions_again=not pieces and sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),
         )
         if is_sampled:
             del lessons, items, aligned

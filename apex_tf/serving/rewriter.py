@@ -1,6 +1,7 @@
 """The Python interface for rewriting."""
 
 import logging
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
 from apex_tf.errors import UserError
@@ -33,7 +34,7 @@ class Rewriter(Caller):
         if not result.texts:
             raise _refusal(result)
         if result.status != OK:
-            log.warning("%s.", result.status.capitalize())
+            log.warning("%s: %s.", textwrap.shorten(result.text, 40, placeholder="…"), result.status)
         return result.text
 
     def require_known(self, choices: str) -> None:

@@ -67,7 +67,7 @@ def start_from(directory: Path, model: Trainable) -> None:
     """The best weights of a model whose tables may have fewer rows, as it knew fewer labels."""
     variables, arrays = named_weights(model), best_weights(directory)
     for name, array in arrays.items():
-        if name in variables and array.ndim:
+        if name in variables and array.ndim and array.shape[1:] == variables[name].shape[1:]:
             arrays[name] = np.concatenate([array, variables[name].numpy()[len(array) :]])
     _assign(variables, arrays, directory)
 

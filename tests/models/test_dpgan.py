@@ -10,6 +10,7 @@ from apex_tf.data.vocabulary import END, PAD, START
 from apex_tf.decoding.rollout import rollout
 from apex_tf.models.baselines.base import spelled_out
 from apex_tf.models.baselines.dpgan import advantages
+from apex_tf.training.checkpoints import Checkpoints
 from apex_tf.training.events import read_scalars
 from apex_tf.training.schedule import Schedule
 
@@ -38,16 +39,18 @@ def test_a_rollout_samples_the_model_s_distribution_and_pads_after_the_end(tiny,
         assert [*inputs[:length]] == [START] + [word] * (length - 1)
 
 
-def test_dpgan_turns_adversarial_and_exports_weights_from_after_that(tiny, tmp_path, monkeypatch):
+def test_dpgan_turns_adversarial_and_exports_weights_from_after_that(slow, tiny, tmp_path, monkeypatch):
     """However good the likelihood was before. In a run of open length, the stalls mark the stages."""
     bounds, record = iter([5, 6, 6, 8, 7, 9, 9]), Schedule.record_validation
     monkeypatch.setattr(Schedule, "record_validation", lambda self, _: record(self, next(bounds)))
+    kept, keep = [], Checkpoints.keep_as_best
+    monkeypatch.setattr(Checkpoints, "keep_as_best", lambda self: keep(self) or kept.append(int(self._step)))
     apex_tf.train(tiny("dpgan", model_dir=tmp_path))
     scalars = read_scalars(Path(tmp_path) / "logs" / "train")
     assert (min(scalars["discriminator"]), min(scalars["policy"]), max(scalars["policy"])) == (420, 420, 600)
     assert scalars["policy"][600] < 0.95 * scalars["policy"][420]  # The discriminator learns to expect its texts.
     assert scalars["reconstruction"][600] < scalars["reconstruction"][20] / 3
-    assert [path.name for path in tmp_path.glob("checkpoints/best/*.index")] == ["ckpt-500.index"]
+    assert kept[-1] == 500
 
     writer, requests = apex_tf.Writer.load(tmp_path), ["product=coat", "color=navy | product=shirt | material=linen"]
     together = [result.text for result in writer.write_many(requests)]

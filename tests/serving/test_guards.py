@@ -29,7 +29,7 @@ SCRIPTS = [
 class Liar:
     """Wants the script whose number is its first keyword's length, less three, and would otherwise end."""
 
-    slots, latent_size = True, 2
+    slots, latent_size, most_rows = True, 2, None
 
     def __init__(self, language):
         self.language, size = language, language.vocabulary.size

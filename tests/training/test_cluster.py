@@ -131,6 +131,6 @@ def test_one_task_is_the_chief(monkeypatch, cluster, kind, index, is_chief):
 )
 def test_a_bad_tf_config_is_refused_before_anything_is_written(monkeypatch, tiny, tmp_path, text):
     monkeypatch.setenv("TF_CONFIG", text)
-    with pytest.raises(UserError, match="TF_CONFIG must list"):
+    with pytest.raises(UserError, match="TF_CONFIG must be JSON"):
         apex_tf.train(tiny(model_dir=tmp_path / "new"))
     assert not list(tmp_path.iterdir())

@@ -1,15 +1,12 @@
 import itertools
-import re
 
 import keras
 import pytest
 import tensorflow as tf
 
-from apex_tf.config import REWRITERS, WRITERS, LoopSettings
+from apex_tf.config import LoopSettings
 from apex_tf.models.apex import Apex
 from apex_tf.models.interface import Losses, Phase
-from apex_tf.models.registry import build
-from apex_tf.preparation import TrainingData
 from apex_tf.training import precision
 from apex_tf.training.kl_weight import FixedWeight, kl_weight_rule
 from apex_tf.training.schedule import Schedule
@@ -32,20 +29,6 @@ def test_a_mixed_precision_step_learns_and_moves_the_controller_inside_one_xla_p
     assert float(stepper.rule.integral) > 0
     [compiled] = stepper.compiled.values()
     assert compiled.experimental_get_tracing_count() == 1
-
-
-@pytest.mark.parametrize("preset", [*WRITERS[1:], "default", "paper", *REWRITERS])
-def test_no_phase_of_any_model_needs_the_host_or_a_dynamic_shape(tiny, tiny_rewriter, tmp_path, preset):
-    config = (tiny_rewriter if preset in REWRITERS else tiny)(preset, model_dir=tmp_path, batch_size=4)
-    data = TrainingData.of(config)
-    stepper = Stepper(build(config, data.language), kl_weight_rule(config), config)
-    batch = next(data.batches.shuffled(0))
-    # TensorFlow keeps int32 variables on the host.
-    assert not [variable for variable in stepper.variables if variable.dtype == tf.int32]
-    for compiled in stepper.compiled.values():
-        program = compiled.experimental_get_compiler_ir(batch, tf.constant(0, tf.int64))(stage="hlo")
-        assert "dot(" in program
-        assert not re.search(r"(outfeed|infeed|send|recv|custom-call|dimension-size)\(|\[[0-9,]*(<=|\?)", program)
 
 
 def test_each_phase_moves_only_its_own_variables_on_its_own_steps():

@@ -136,7 +136,7 @@ def _loading(preset: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each hub's client has its own.
-        cause = str(error).strip().partition("\n")[0][:300].rstrip(":.")
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0][:300].rstrip(":.")
         raise UserError(
             f"--pretrained={preset} could not be fetched or read ({cause}). Check the name and the network, or "
             "download it elsewhere (`hf download NAME --local-dir FOLDER`) and give --pretrained=FOLDER."

@@ -7,7 +7,7 @@ import tensorflow as tf
 from apex_tf.config import TrainConfig
 from apex_tf.data.batches import CONTEXT
 from apex_tf.data.sentences.batches import Sentences
-from apex_tf.data.sentences.words import is_pause
+from apex_tf.data.sentences.words import NUMBER, is_pause
 from apex_tf.data.vocabulary import END, PAD, RESERVED
 from apex_tf.decoding.loop import Job, decode
 from apex_tf.decoding.slots import keyword_of
@@ -40,7 +40,7 @@ class Rewrites(NamedTuple):
 
 class Chosen(NamedTuple):
     rewrites: Rewrites
-    is_whole: tf.Tensor  # [row]; false if no candidate left the punctuation and markup sound
+    is_whole: tf.Tensor  # [row]; false if no candidate left the punctuation, markup and numbers sound
     is_doubtful: tf.Tensor  # [row]; much less fluent than its source, or without half of its words
 
 
@@ -63,7 +63,10 @@ def best_rewrites(model: Rewriting, source: Source, had: tf.Tensor, wanted: tf.T
         is_copy, tf.gather(marks, tf.maximum(found.place, 0), batch_dims=1), tf.gather(pauses, found.words)
     )
     # Marks that have lost the words between them, as in <b></b> or "(cold,)".
-    is_whole = ~tf.reduce_any(is_mark & before(is_mark, True) & ~found.follows(), 1)
+    is_emptied = is_mark & before(is_mark, True)
+    # Likewise a number that has lost what it counts, and meets a mark or the next number.
+    is_emptied |= (is_mark | (found.words == NUMBER)) & before(found.words == NUMBER, False)
+    is_whole = ~tf.reduce_any(is_emptied & ~found.follows(), 1)
     lost = _count(is_word & ~marks) - _count(is_copy & ~is_mark)
     is_doubtful = (clumsiness > _CLUMSY) | (lost >= tf.maximum(_count(is_word & ~marks) / 2, 2))
 

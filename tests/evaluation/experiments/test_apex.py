@@ -9,7 +9,7 @@ from apex_tf.evaluation.experiments.results import Seeds
 from apex_tf.evaluation.experiments.systems import BENCHMARKS, SYSTEMS
 
 
-def test_an_experiment_runs_from_the_corpus_to_its_tables_and_is_not_run_twice(cli, catalog, tmp_path):
+def test_an_experiment_runs_from_the_corpus_to_its_tables_and_is_not_run_twice(slow, cli, catalog, tmp_path):
     (tmp_path / "e2e").mkdir()
     shutil.copy(catalog, tmp_path / "e2e" / "train.csv")
     scored = tmp_path / "e2e" / "testset_w_refs.csv"

@@ -21,6 +21,11 @@ def test_a_missing_corpus_is_named_before_any_training(cli, tmp_path, monkeypatc
     assert f"{tmp_path} lacks " in messages
 
 
+def test_an_unknown_system_gets_the_known_ones(cli, tmp_path):
+    status, _, messages = cli("reproduce", "ablation", f"--corpora={tmp_path}", f"--out={tmp_path}", "--systems=gpt")
+    assert (status, "has no gpt. Its --systems are: autoencoding, " in messages) == (1, True)
+
+
 def test_the_published_yelp_outputs_get_their_known_figures(cli, corpora, tmp_path):
     flags = [f"--corpora={corpora}", f"--out={tmp_path}", "--corpus=yelp", "--systems=ctrlgen", "--train_steps=20"]
     assert cli("reproduce", "sentiment", *flags)[0] == 0
