@@ -24,9 +24,7 @@ from apex_tf.folder import ModelFolder
 
 DATA = flags.DEFINE_string("data", None, "The held-out items.", required=True)
 MODELS = flags.DEFINE_list("models", None, "Models of one training file; first, the pretrained one.", required=True)
-OUT = flags.DEFINE_string(
-    "out", None, "A JSON file for the texts. The prompted ones in it are used again.", required=True
-)
+OUT = flags.DEFINE_string("out", None, "A JSON file for the texts. Those in it are used again.", required=True)
 PROMPTED = flags.DEFINE_string("prompted", "hf://HuggingFaceTB/SmolLM2-135M-Instruct", "The model that is prompted.")
 JUDGE = flags.DEFINE_string("judge", "hf://HuggingFaceTB/SmolLM2-360M", "The model that gives the perplexity.")
 PARTS = flags.DEFINE_list("parts", "quality,speed", "What to measure.")
@@ -63,14 +61,19 @@ def causal_model(preset: str) -> keras.Model:
 
 
 def prompted(items: list[Item], training: list[Item]) -> list[str]:
-    """A chat whose earlier turns are examples: short training texts that do hold their keywords in order."""
+    """A chat whose earlier turns are examples: short training texts, each asked for by the four keywords that it has."""
     tokenizer, model = keras_hub.tokenizers.Tokenizer.from_preset(PROMPTED.value), causal_model(PROMPTED.value)
     opening, closing = (tokenizer.token_to_id(f"<|im_{name}|>") for name in ("start", "end"))
 
     def turn(role: str, text: str) -> list[int]:
         return [opening, *tokens(tokenizer, f"{role}\n{text}"), *([closing, *tokens(tokenizer, "\n")] if text else [])]
 
-    fitting = [item for item in training if len(item.text) < 450 and is_in_order(item.text, item)]
+    def as_its_text_has_it(item: Item) -> Item:
+        entries = item.keywords + item.context
+        found = [entries[index] for index in mention_order(find_mentions(item.text, values(entries)))]
+        return Item(found, [entry for entry in entries if entry not in found][:4], item.text)
+
+    fitting = [item for item in map(as_its_text_has_it, training) if len(item.text) < 450 and len(item.keywords) == 4]
     shown = [
         n
         for item in random.Random(0).sample(fitting, EXAMPLES)
@@ -119,13 +122,14 @@ def perplexities(systems: dict[str, list[str]]) -> dict[str, float]:
 
 def quality(folder: ModelFolder, items: list[Item]) -> None:
     out, facts = Path(OUT.value), folder.language().facts
-    earlier = json.loads(out.read_text()) if out.exists() else {}
-    systems = {model: [result.text for result in Writer.load(model).write_many(items)] for model in MODELS.value}
-    systems["prompted"] = earlier.get("prompted") or prompted(
-        items, read_items(Path(folder.config().data), folder.config()).items
-    )
+    systems = json.loads(out.read_text()) if out.exists() else {}
+    for name in (name for name in (*MODELS.value, "prompted") if name not in systems):
+        if name == "prompted":
+            systems[name] = prompted(items, read_items(Path(folder.config().data), folder.config()).items)
+        else:
+            systems[name] = [result.text for result in Writer.load(name).write_many(items)]
+        out.write_text(json.dumps(systems, indent=1))
     systems["the shop's"] = [item.text for item in items]
-    out.write_text(json.dumps(systems, indent=1))
     print("| texts | written | words | perplexity | Dis-2: count, share | all keywords | in order | invented |")
     for name, perplexity in perplexities(systems).items():
         pairs = [(text, item) for text, item in zip(systems[name], items, strict=True) if text]

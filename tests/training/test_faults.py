@@ -48,7 +48,10 @@ def wait_for_a_checkpoint(config, process):
 
 
 def assert_whole(config, unbroken, last_state):
-    np.testing.assert_equal(last_state(config.model_dir), last_state(unbroken.model_dir))
+    ours, theirs = (last_state(each.model_dir) for each in (config, unbroken))
+    # The best validation bound is summed outside XLA, in an order that can differ in its last bit.
+    assert ours.pop("schedule/0") == pytest.approx(theirs.pop("schedule/0"), rel=1e-6)
+    np.testing.assert_equal(ours, theirs)
     folder = Path(config.model_dir)
     assert [path.name for path in folder.glob("export/*")] == ["1"]
     assert not list(folder.rglob("*partial*"))
