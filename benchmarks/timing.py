@@ -1,5 +1,6 @@
 """Times contenders in turn within one run, so that a busy moment on the machine falls on all of them."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ def best_setting(name: str, settings: dict[str, Work]) -> tuple[str, Work]:
 
 def compare(unit: str, ours: Work, peers: dict[str, Work], rounds: int = 5) -> None:
     ours()
+    gc.freeze()  # Or whoever set off a full collection would pay for going through every contender's libraries.
     rates = [[rate(work) for work in (ours, *peers.values())] for _ in range(rounds)]
     print(f"apex-tf: {statistics.median(row[0] for row in rates):,.0f} {unit}/s")
     for index, name in enumerate(peers, 1):
