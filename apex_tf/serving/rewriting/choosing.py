@@ -16,7 +16,7 @@ from apex_tf.layers.attention import mask_bias
 from apex_tf.models.rewriting.base import Rewriting, as_keywords, as_words
 from apex_tf.models.rewriting.critic import of_labels
 from apex_tf.models.rewriting.gaps import with_gaps
-from apex_tf.serving.rewriting.neighbours import before
+from apex_tf.serving.rewriting.neighbours import after, before
 from apex_tf.serving.rewriting.parsing import Source
 
 _TEMPERATURE = 0.7
@@ -65,7 +65,8 @@ def best_rewrites(model: Rewriting, source: Source, had: tf.Tensor, wanted: tf.T
     # Marks that have lost the words between them, as in <b></b> or "(cold,)".
     is_emptied = is_mark & before(is_mark, True)
     # Likewise a number that has lost what it counts, and meets a mark or the next number.
-    is_emptied |= (is_mark | (found.words == NUMBER)) & before(found.words == NUMBER, False)
+    counts = tf.gather((words == NUMBER) & after(is_word & ~marks, False), tf.maximum(found.place, 0), batch_dims=1)
+    is_emptied |= (is_mark | (found.words == NUMBER)) & before(is_copy & counts, False)
     is_whole = ~tf.reduce_any(is_emptied & ~found.follows(), 1)
     lost = _count(is_word & ~marks) - _count(is_copy & ~is_mark)
     is_doubtful = (clumsiness > _CLUMSY) | (lost >= tf.maximum(_count(is_word & ~marks) / 2, 2))

@@ -76,7 +76,7 @@ def test_no_tag_is_emptied_and_no_number_loses_what_it_counts(rewriter):
         "The staff were 3 rude.": r"3 \w",
         "It was 4 cold 2.": r"4 \D+ 2",
     }
-    for result, kept in zip(rewriter.rewrite_many(rows, sentiment="positive"), rows.values(), strict=True):
+    for result, kept in zip(rewriter.rewrite_many([*rows], sentiment="positive"), rows.values(), strict=True):
         assert re.search(kept, result.text)
 
 
