@@ -61,7 +61,7 @@ def causal_model(preset: str) -> keras.Model:
 
 
 def prompted(items: list[Item], training: list[Item]) -> list[str]:
-    """A chat whose earlier turns are examples: short training texts, each asked for by the four keywords that it has."""
+    """A chat whose earlier turns are examples: short training texts, each asked for by its own keywords."""
     tokenizer, model = keras_hub.tokenizers.Tokenizer.from_preset(PROMPTED.value), causal_model(PROMPTED.value)
     opening, closing = (tokenizer.token_to_id(f"<|im_{name}|>") for name in ("start", "end"))
 
