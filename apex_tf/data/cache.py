@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import logging
+import re
 from dataclasses import astuple
 from importlib import resources
 from pathlib import Path
@@ -75,7 +76,7 @@ class Cache:
         arrays = prepared.examples.arrays() | {name: np.frombuffer(own, np.uint8) for name, own in raw.items()}
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            entries = sorted(self._path.parent.glob("*prepared-*.npz*"), key=lambda path: -path.stat().st_mtime)
+            entries = sorted(filter(_is_entry, self._path.parent.iterdir()), key=lambda path: -path.stat().st_mtime)
             for path in entries[_KEPT - 1 :]:
                 path.unlink()
             save_arrays(self._path, arrays)
@@ -83,6 +84,11 @@ class Cache:
             log.warning("The prepared data could not be kept in %s: %s.", self._path.parent, error.strerror)
         else:
             log.info("Kept the prepared data in %s (--cache_dir).", self._path)
+
+
+def _is_entry(path: Path) -> bool:
+    """Or what a killed run left of one. A user's --cache_dir may hold other files."""
+    return bool(re.fullmatch(r"\.?prepared-[0-9a-f]{32}\.npz(\.partial)?", path.name))
 
 
 def _key(data: Path, config: TrainConfig) -> str:

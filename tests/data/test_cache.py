@@ -43,6 +43,15 @@ def test_other_rows_other_settings_and_damage_are_prepared_anew(config, tmp_path
     assert TrainingData.of(config).fingerprint != first.fingerprint
 
 
+def test_a_user_s_own_files_in_the_cache_folder_stay(config, tmp_path):
+    (tmp_path / "cache").mkdir()
+    theirs = [tmp_path / "cache" / f"prepared-{number}.npz" for number in range(6)]
+    for path in theirs:
+        path.touch()
+    TrainingData.of(config)
+    assert all(path.exists() for path in theirs)
+
+
 def test_a_cache_that_cannot_be_written_costs_nothing(config):
     assert TrainingData.of(dataclasses.replace(config, cache_dir=config.data)).batches.steps_per_epoch
 
