@@ -68,7 +68,7 @@ def train(
         if not cluster.is_chief:
             loop = Loop(replicas, data.batches, None)
             loop.run(cluster.chiefs(0) or _fitted_steps(loop, config, started))
-            cluster.on_any(True)
+            cluster.wait_for_all()
             return None
 
         # Samples come from the graph that is exported, and that one computes in float32.
@@ -97,7 +97,7 @@ def train(
             if (config.kl_rule, config.kl_target) == ("pi", "auto"):
                 _report_set_point(stepper.rule)
             save_version(graph, folder)
-        cluster.on_any(True)  # A worker that left earlier would bring the chief down.
+        cluster.wait_for_all()  # A worker that left earlier would bring the chief down.
         return folder.newest_export()
 
 

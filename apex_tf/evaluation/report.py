@@ -75,10 +75,10 @@ class Examination:
 
 
 def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings: WriteSettings) -> Report:
-    config, exam = folder.config(), Examination(folder, data, columns)
+    config, exam, language = folder.config(), Examination(folder, data, columns), folder.language()
     results = exam.write(settings)
     report = {"rows": len(exam.items), "inputs": len(exam.inputs), **exam.scores(results)}
-    report |= _inventions(exam.inputs, results, folder.language().facts)
+    report |= _inventions(exam.inputs, results, language.facts)
     report |= _strain(results if config.slots else [], "")
 
     # Only these two measures look at the reference: for which keywords it holds, and in what order.
@@ -90,7 +90,7 @@ def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings:
     report |= _strain(results if config.slots else [], "_shuffled")
 
     model = runner.best_model(folder)
-    means = Validator(model)(folder.language().batches(exam.items, config).once())
+    means = Validator(model)(language.batches(exam.items, config).once())
     return report | {"kl": means.kl if model.latent_size else None, "reconstruction": means.reconstruction}
 
 

@@ -40,6 +40,9 @@ class Cluster:
         """Waits for the other workers."""
         return self._total(is_so) > 0
 
+    def wait_for_all(self) -> None:
+        self._total(0)
+
     def chiefs(self, number: int) -> int:
         return self._total(number * self.is_chief)
 

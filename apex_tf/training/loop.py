@@ -109,7 +109,7 @@ class Loop:
                 if schedule.finished():
                     return
                 if stop:
-                    cluster.on_any(True)  # No worker leaves before the chief has saved.
+                    cluster.wait_for_all()  # No worker leaves before the chief has saved.
                     log.info("Saved step %d. The same command resumes from it.", step)
                     raise KeyboardInterrupt
 

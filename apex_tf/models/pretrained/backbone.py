@@ -1,6 +1,6 @@
 """A frozen GPT-2 or Llama with LoRA adapters (Hu et al. 2021), that reads its request as a prefix.
 
-KerasHub's layers cannot keep packed texts apart, and their einsums are several times slower on a CPU.
+KerasHub's backbones take token ids and one text a row. This takes embeddings, and texts packed side by side.
 """
 
 from typing import NamedTuple
