@@ -39,11 +39,17 @@ class DataSettings(Settings):
     context_rate: float = setting(
         0.6, "Share of training texts in which context that occurs in the text may stay context.", high=1
     )
+    usual_order: bool = setting(
+        False, "Attribute lists: make keywords of the values that texts mostly state, in their usual order there."
+    )
     keyword_dropout: float = setting(0.1, "Share of keywords shown without their label or their spelling.", high=0.5)
     guards: bool = setting(
         True, "Make each fact of a text a keyword, and check texts for facts. false is for research."
     )
     whole_sentences: bool = setting(True, "Retell a catalogue's captions as whole sentences, and leave out fragments.")
+    recast: bool = setting(
+        False, "For a few texts of English prose: keep what holds for any product, and go on to all of the request."
+    )
     length_rate: float = setting(0.25, "Share of training texts that are told a limit, for --max_chars.", high=1)
     reason_rate: float = setting(
         0.1, "Share of rows that also give a one-sentence reason, for --style; four times that in a catalogue.", high=1
@@ -104,7 +110,6 @@ class RewriterSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class DecodeSettings(Settings):
     cautious_end: float = setting(0.5, "A greedy text ends only where the end has this probability.", high=0.99)
-    due_bonus: float = setting(0.0, "What the logit of the next keyword in a given order gains.", high=100)
     no_repeat: int = setting(4, "Length in tokens of the phrases that a text may not repeat; 0 allows any repeat.")
     repeat_penalty: float | None = setting(
         None, "What a logit loses for repeating a pair of tokens. Unset: 1.5 for long texts, 0 for short.", high=100

@@ -21,7 +21,7 @@ from apex_tf.data.shop.habits import Habits
 from apex_tf.data.tables.formats import whole_or_nothing
 from apex_tf.errors import UserError
 
-FORMAT = 3
+FORMAT = 4
 
 
 class ModelFolder:

@@ -8,47 +8,69 @@ import itertools
 import json
 import random
 import re
+import string
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from absl import app, flags
 from scipy.cluster.hierarchy import DisjointSet
 
-from apex_tf.data.claims.lexicon import FINITE_VERBS, FUNCTION_WORDS
+from apex_tf.data.claims.lexicon import FINITE_VERBS, FUNCTION_WORDS, NOUNS, UNIT, is_adjective, is_plural, plain
 from apex_tf.data.items import wording
 from apex_tf.data.shop.markup import as_lines
 
 DATA = flags.DEFINE_string("data", None, "outdoor_clothing.csv.", required=True)
 OUT = flags.DEFINE_string("out", None, "Folder for train.jsonl, dev.jsonl and test.jsonl.", required=True)
 
-_BETWEEN = FUNCTION_WORDS | FINITE_VERBS | {"provide", "allow", "keep", "offer", "without"}
-_FIBRE = r"\d+% (?:[a-z-]+ ){0,2}(?:cotton|polyester|nylon|wool|hemp|cashmere|polypropylene)"
+_BETWEEN = FUNCTION_WORDS | FINITE_VERBS - NOUNS | {"provide", "allow", "keep", "offer", "without", "won't", "made"}
+_FIBRES = {"cotton", "polyester", "nylon", "wool", "hemp", "cashmere", "polypropylene", "spandex", "tencel"}
+_FIBRE = rf"\d+% (?:[\w-]+ ){{0,2}}(?i:{'|'.join(sorted(_FIBRES))})"
+_OPENS_PHRASE = re.compile(r"[;:,]|\b(?:with|has|have|features?|and an?)\b(?: an?\b)?|\.(?!\d)")
 
 
-def phrases(line: str) -> list[str]:
-    """Runs of two to four words between marks, verbs and small words."""
-    parts = (part.split() for part in re.split(r'[,;:"]|\(.*?\)|\.(?!\d)', line.lower()))
-    runs = (list(run) for words in parts for small, run in itertools.groupby(words, _BETWEEN.__contains__) if not small)
-    return [" ".join(run) for run in runs if 2 <= len(run) <= 4]
+def details_of(cell: str) -> list[str]:
+    listed = cell.partition("<br>")[2].partition("<b>Fabric")[0]
+    return [re.sub(r'\(.*?\)|^"|"$', " ", line).replace('""', '"') for line in as_lines(listed)[1:]]
 
 
-def item_of(cell: str) -> dict:
+def nouns_of(lines: list[str]) -> set[str]:
+    """Words that often stand before a mark or a small word, and are no adjectives or adverbs."""
+    uses, last = Counter[str](), Counter[str]()
+    for line in lines:
+        for word, following in itertools.pairwise([*re.findall(r"[\w'/%-]+|[;:.]", line.lower()), "."]):
+            uses[word] += 1
+            last[word] += following in {*";:.", "with", "for", "is", "are", "has", "have", "that"}
+    return {word for word in uses if 5 * last[word] >= uses[word] and not is_adjective(word) and word[-2:] != "ly"}
+
+
+def phrases(line: str, nouns: set[str]) -> Iterator[str]:
+    """The noun phrases, of two to five words, that open a clause or follow "with" or "has"."""
+    for part in _OPENS_PHRASE.split(line):
+        words = list(itertools.takewhile(lambda word: word.lower() not in _BETWEEN, part.split()))
+        words = words[: next((n for n, word in enumerate(words, 1) if is_plural(word)), None)]
+        while words and words[-1].lower() not in nouns:
+            words.pop()
+        if 2 <= len(words) <= 5 and all(map(UNIT.match, words)):
+            yield " ".join([words[0].lower() if words[0][1:].islower() else words[0], *words[1:]])
+
+
+def item_of(cell: str, nouns: set[str]) -> dict:
     title, _, rest = cell.partition(" - ")
     prose, _, details = rest.partition("<br>")
-    listed, _, fabric = details.partition("<b>Fabric")
-    fibre = re.findall(_FIBRE, fabric)[:1]
-    features = dict.fromkeys(phrase for line in as_lines(listed)[1:] for phrase in phrases(line))
-    features = [
-        f"feature={phrase}"
-        for phrase in features
-        if not any(word in phrase for each in fibre for word in each.split()[-1:])
-    ]
-    keywords = [f"product={title.title()}", *(f"material={each}" for each in fibre), *features[:2]]
+    fabric = re.sub(r" ?\(.*?\)", "", details.partition("<b>Fabric")[2])
+    fibre = re.findall(f"{_FIBRE}(?:/ ?{_FIBRE})*", fabric)[:1]
+    found = dict.fromkeys(phrase for line in details_of(cell) for phrase in phrases(line, nouns))
+    features = [f"feature={phrase}" for phrase in found if _FIBRES.isdisjoint(plain(phrase).split()) or not fibre]
+    keywords = [f"product={string.capwords(title)}", *(f"material={each}" for each in fibre), *features[:2]]
     return {"keywords": keywords, "context": features[2:10], "text": " ".join(as_lines(prose))}
 
 
 def main(_: list[str]) -> None:
     with open(DATA.value, encoding="utf-8", newline="") as file:
-        items = [item_of(row["description"]) for row in csv.DictReader(file)]
+        cells = [row["description"] for row in csv.DictReader(file)]
+    nouns = nouns_of([line for cell in cells for line in details_of(cell)])
+    items = [item_of(cell, nouns) for cell in cells]
     alike = DisjointSet(range(len(items)))
     for number, item in enumerate(items):
         for key in (item["keywords"][0], wording(item["text"])[:40]):

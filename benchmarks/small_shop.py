@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from functools import partial
 from pathlib import Path
 
 from apex_tf import Item, Writer  # isort: skip (quiets TensorFlow)
@@ -15,9 +16,10 @@ from absl import app, flags
 from timing import best_setting, compare
 
 from apex_tf.data.alignment import find_mentions, mention_order
-from apex_tf.data.claims.facts import VALUE
+from apex_tf.data.claims.facts import VALUE, Facts
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, NUMBER
 from apex_tf.data.items import value_of
+from apex_tf.data.labels import Labels
 from apex_tf.data.reading import read_items
 from apex_tf.evaluation.metrics import distinct_ngrams
 from apex_tf.folder import ModelFolder
@@ -44,14 +46,18 @@ def asking(item: Item) -> str:
     )
 
 
-def generated(model: keras.Model, prompts: list[list[int]], new: int, stop: list[int] | None) -> list[list[int]]:
+def generated(
+    model: keras.Model, prompts: list[list[int]], new: int, stop: list[int] | None, rows: int
+) -> list[list[int]]:
+    """In batches of `rows`, all of one width, so that XLA compiles once."""
     ids = keras.utils.pad_sequences(prompts, max(map(len, prompts)) + new, padding="post")
-    mask = np.arange(ids.shape[1]) < np.array([[len(prompt)] for prompt in prompts])
-    out = model.generate({"token_ids": ids, "padding_mask": mask}, stop_token_ids=stop)
-    return [
-        row[own][len(prompt) :][:new].tolist()
-        for row, own, prompt in zip(out["token_ids"], out["padding_mask"], prompts, strict=True)
-    ]
+    lengths = np.array(list(map(len, prompts)))
+    mask, texts = np.arange(ids.shape[1]) < lengths[:, None], {}
+    for batch in np.array_split(lengths.argsort(kind="stable"), math.ceil(len(prompts) / rows)):
+        out = model.generate({"token_ids": ids[batch], "padding_mask": mask[batch]}, stop_token_ids=stop)
+        for number, row, own in zip(batch, out["token_ids"], out["padding_mask"], strict=True):
+            texts[number] = row[own][lengths[number] :][:new].tolist()
+    return [texts[number] for number in range(len(prompts))]
 
 
 def causal_model(preset: str) -> keras.Model:
@@ -60,7 +66,7 @@ def causal_model(preset: str) -> keras.Model:
     return model
 
 
-def prompted(items: list[Item], training: list[Item]) -> list[str]:
+def prompted(items: list[Item], training: list[Item], labels: Labels) -> list[str]:
     """A chat whose earlier turns are examples: short training texts, each asked for by its own keywords."""
     tokenizer, model = keras_hub.tokenizers.Tokenizer.from_preset(PROMPTED.value), causal_model(PROMPTED.value)
     opening, closing = (tokenizer.token_to_id(f"<|im_{name}|>") for name in ("start", "end"))
@@ -68,12 +74,8 @@ def prompted(items: list[Item], training: list[Item]) -> list[str]:
     def turn(role: str, text: str) -> list[int]:
         return [opening, *tokens(tokenizer, f"{role}\n{text}"), *([closing, *tokens(tokenizer, "\n")] if text else [])]
 
-    def as_its_text_has_it(item: Item) -> Item:
-        entries = item.keywords + item.context
-        found = [entries[index] for index in mention_order(find_mentions(item.text, values(entries)))]
-        return Item(found, [entry for entry in entries if entry not in found][:4], item.text)
-
-    fitting = [item for item in map(as_its_text_has_it, training) if len(item.text) < 450 and len(item.keywords) == 4]
+    mentioned = (Item(item.keywords, item.context[:4], item.text) for item in map(labels.as_its_text_has_it, training))
+    fitting = [item for item in mentioned if len(item.text) < 350 and len(item.keywords) == 4]
     shown = [
         n
         for item in random.Random(0).sample(fitting, EXAMPLES)
@@ -82,7 +84,7 @@ def prompted(items: list[Item], training: list[Item]) -> list[str]:
     prompts = [shown + turn("user", asking(item)) + turn("assistant", "") for item in items]
     return [
         tokenizer.detokenize([n for n in own if n != closing]).strip()
-        for own in generated(model, prompts, NEW_TOKENS, [closing])
+        for own in generated(model, prompts, NEW_TOKENS, [closing], rows=4)
     ]
 
 
@@ -122,15 +124,20 @@ def perplexities(systems: dict[str, list[str]]) -> dict[str, float]:
 
 def quality(folder: ModelFolder, items: list[Item]) -> None:
     out, facts = Path(OUT.value), folder.language().facts
+    listed = Facts(facts.values)  # Also features, care, origin and certificates, but no word that no list has.
     systems = json.loads(out.read_text()) if out.exists() else {}
     for name in (name for name in (*MODELS.value, "prompted") if name not in systems):
         if name == "prompted":
-            systems[name] = prompted(items, read_items(Path(folder.config().data), folder.config()).items)
+            systems[name] = prompted(
+                items, read_items(Path(folder.config().data), folder.config()).items, folder.labels()
+            )
         else:
             systems[name] = [result.text for result in Writer.load(name).write_many(items)]
         out.write_text(json.dumps(systems, indent=1))
     systems["the shop's"] = [item.text for item in items]
-    print("| texts | written | words | perplexity | Dis-2: count, share | all keywords | in order | invented |")
+    print(
+        "| texts | written | words | perplexity | Dis-2: count, share | all keywords | in order | a value | any fact |"
+    )
     for name, perplexity in perplexities(systems).items():
         pairs = [(text, item) for text, item in zip(systems[name], items, strict=True) if text]
         shares = np.mean(
@@ -139,6 +146,7 @@ def quality(folder: ModelFolder, items: list[Item]) -> None:
                     all(find_mentions(text, [value]) for value in values(item.keywords)),
                     is_in_order(text, item),
                     bool(facts.unsupported(text, item.keywords + item.context, (NUMBER, COLOR, MATERIAL, VALUE))),
+                    bool(listed.unsupported(text, item.keywords + item.context)),
                 ]
                 for text, item in pairs
             ],
@@ -163,12 +171,14 @@ def speed(folder: ModelFolder, items: list[Item]) -> None:
     prompts = [(prompt * 9)[: round(np.mean(list(map(len, prompts))))] for prompt in prompts]  # So no row waits.
     print(f"{len(prompts[0])} tokens of request, and {new} of text.")
 
-    def peer(xla: bool) -> int:
+    def peer(xla: bool, rows: int) -> int:
         if model.jit_compile != xla:
             model.compile(sampler="greedy", jit_compile=xla)
-        return len([tokenizer.detokenize(own) for own in generated(model, prompts, new, None)])
+        return len(tokenizer.detokenize(generated(model, prompts, new, None, rows)))
 
-    best = best_setting("KerasHub's generate", {"XLA": lambda: peer(True), "no XLA": lambda: peer(False)})
+    tried = [(False, 60), (True, 20), (True, 60)]
+    settings = {f"{'XLA' if xla else 'no XLA'}, {rows} rows": partial(peer, xla, rows) for xla, rows in tried}
+    best = best_setting("KerasHub's generate", settings)
     best[1]()
     compare("texts", lambda: len(list(writer.write_many(items))), dict([best]), rounds=3)
 

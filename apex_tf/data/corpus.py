@@ -99,11 +99,11 @@ class Corpus:
     @classmethod
     def split(cls, file: ItemFile, settings: DataSettings) -> Self:
         labels = Labels.learn(file.items)
-        if file.is_attribute_list and not (settings.free_order_rate or settings.context_rate):
+        if file.is_attribute_list and (settings.usual_order or not (settings.free_order_rate or settings.context_rate)):
             labels = labels.with_places(sampled(file.items, _SAMPLE))
         items = labels.requests(file)
         training, validation = held_out(items, [item.text for item in items], settings, file.path)
-        return cls(training, validation, labels, file.habits, file.has_free_order)
+        return cls(training, validation, labels, file.habits, file.has_free_order and not labels.places)
 
     def fingerprint(self) -> str:
         """The same for any file that holds the same items, however it was saved."""
@@ -135,10 +135,12 @@ class Corpus:
     def _learn(
         self, settings: DataSettings, base: Language | None, pieces: Mapping[str, int] | None
     ) -> tuple[Language, Examples]:
-        facts, sample = Facts.learn(self.training, self.habits is not None), sampled(self.training, _SAMPLE)
+        recast = settings.recast and settings.guards and settings.whole_sentences
+        facts, sample = Facts.learn(self.training, self.habits is not None, recast), sampled(self.training, _SAMPLE)
+        adds_labels = self.habits is not None or facts.remarks is not None
         lessons = _lessons(sample, _teacher(facts, self.habits, settings))
         items = [lesson.item for lesson in lessons]
-        labels = replace(self.labels, names=Labels.learn(items).names) if self.habits else self.labels
+        labels = replace(self.labels, names=Labels.learn(items).names) if adds_labels else self.labels
         if base:
             labels = replace(labels, names=list(dict.fromkeys([*base.labels.names, *labels.names])))
         aligned = _aligned(lessons, labels, settings.slots)
@@ -156,7 +158,7 @@ class Corpus:
             familiar=sorted(
                 {*familiar_endings(items + self.training * is_sampled, labels), *(base.familiar if base else ())}
             ),
-            usual_labels=usual_labels(items) if self.habits else {},
+            usual_labels=usual_labels(items) if adds_labels else {},
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
             # A pretrained model has too few texts to learn when, and would say a keyword over and over.
             mentions_again=not pieces and sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),

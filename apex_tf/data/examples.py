@@ -14,7 +14,6 @@ from apex_tf.data.items import split_label
 from apex_tf.data.labels import Labels
 from apex_tf.data.vocabulary import (
     END,
-    KEYWORD_PIECES,
     PAD,
     PLACEHOLDER,
     UNKNOWN,
@@ -113,7 +112,8 @@ class Examples:
             return [*own, END]
 
         texts = list(map(tokens, items))
-        pieces = np.array([(ids[spelling] + [PAD] * KEYWORD_PIECES)[:KEYWORD_PIECES] for spelling in rows])
+        seen = vocabulary.keyword_pieces
+        pieces = np.array([(ids[spelling] + [PAD] * seen)[:seen] for spelling in rows])
         return cls(
             vocabulary_size=vocabulary.size,
             tokens=_compact(itertools.chain.from_iterable(texts)),

@@ -9,7 +9,7 @@ from typing import Self
 
 from apex_tf.data.alignment import find_mentions, mention_order
 from apex_tf.data.claims.lexicon import COLOR, FEATURE, LINE, PACK, PRODUCT, PRODUCTS, QUALITY, is_adjective
-from apex_tf.data.items import Item, split_label, value_of
+from apex_tf.data.items import MAX_KEYWORDS, Item, split_label, value_of
 from apex_tf.data.reading import ItemFile
 from apex_tf.data.shop.columns import label_of
 
@@ -21,7 +21,7 @@ _FEWEST_USES = 5  # Of a value, for it to have a place of its own and not its la
 class Labels:
     names: Sequence[str]  # A label's id is its index plus one; 0 is no label.
     required: Sequence[str]  # In an attribute list, these give keywords and the rest give context.
-    # For a model that cannot choose an order: where texts mention `label=value`, or any value of a label, from 0 to 1.
+    # For a model that is given an order: where texts mention `label=value`, or any value of a label, from 0 to 1.
     # None for what they mostly leave out.
     places: Mapping[str, float | None] = field(default_factory=dict)
 
@@ -43,12 +43,12 @@ class Labels:
         """Learns from attribute lists which entries their texts usually mention, and in what order."""
         uses, seen = Counter[str](), defaultdict(list)
         for item in items:
-            found = mention_order(find_mentions(item.text, [self.value(entry) for entry in item.context]))
-            for index, entry in enumerate(item.context):
+            found = self.as_its_text_has_it(item).keywords
+            for entry in item.context:
                 for key in (entry.lower(), split_label(entry)[0]):
                     uses[key] += 1
-                    if index in found:
-                        seen[key].append((found.index(index) + 0.5) / len(found))
+                    if entry in found:
+                        seen[key].append((found.index(entry) + 0.5) / len(found))
         places = {
             key: round(fmean(seen[key]), 4) if 2 * len(seen[key]) >= count else None
             for key, count in uses.items()
@@ -64,6 +64,13 @@ class Labels:
     def value(self, entry: str) -> str:
         """What a text shows of a keyword."""
         return split_label(entry, self.ids)[1]
+
+    def as_its_text_has_it(self, item: Item) -> Item:
+        """With whatever its text mentions as keywords, in that order, and the rest as context."""
+        entries = item.keywords + item.context
+        found = mention_order(find_mentions(item.text, list(map(self.value, entries))))[:MAX_KEYWORDS]
+        others = [entry for index, entry in enumerate(entries) if index not in found]
+        return Item([entries[index] for index in found], others[:MAX_KEYWORDS], item.text)
 
     def requests(self, file: ItemFile) -> list[Item]:
         """The file's items as this model takes them. No text is looked at."""

@@ -21,7 +21,6 @@ from apex_tf.errors import UserError
 
 PAD, UNKNOWN, START, END, SLOT, SPACED_SLOT = range(6)
 RESERVED = 6
-KEYWORD_PIECES = 6  # The model sees this many pieces of a keyword; a slot still writes it whole.
 
 # What corpora put in place of a word. It becomes UNKNOWN, which no loss rewards and the decoder never picks.
 # BRAND next to another word in capitals is a shop shouting BRAND NEW.
@@ -39,6 +38,8 @@ class Vocabulary:
         self.proto = proto
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=proto)
         self.size: int = size or len(self._processor)
+        # A model sees this many of a keyword's pieces; a slot writes all. A pretrained one goes by the last word.
+        self.keyword_pieces = 6 if self.size == len(self._processor) else 16
 
     @classmethod
     def learn(cls, fragments: Sequence[str], merges: int, plain: Mapping[str, str] = {}) -> Self:

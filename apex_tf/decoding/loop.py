@@ -78,10 +78,6 @@ def decode(decoder: Decoder, job: Job, settings: DecodeSettings, limit: tf.Tenso
         if decoder.slots:
             if not decoder.language.mentions_again:
                 progress = progress._replace(allowed=progress.allowed & ~now.placed)
-            if settings.due_bonus:
-                logits = logits._replace(
-                    slots=logits.slots + slots.per_slot(tf.where(progress.due, settings.due_bonus, 0))
-                )
             logits, forced = keep_turns(logits, progress, now.limit - position)
         uniform = tf.gather(uniforms[position], now.row)
         token, log_probability, best_logit = choose(logits, now.temperature, uniform, settings.cautious_end)

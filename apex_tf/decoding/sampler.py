@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     best_logit: tf.Tensor  # [row]
 
 
-def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor, cautious_end: float = 0.5) -> Choice:
+def choose(logits: Logits, temperature: tf.Tensor, uniform: tf.Tensor, cautious_end: float) -> Choice:
     """Greedy where `temperature` is 0; elsewhere by the inverse of the cumulative distribution at `uniform`."""
     piece = tf.argmax(logits.pieces, -1, output_type=tf.int32)
     finalists = tf.concat([tf.gather(logits.pieces, piece[:, None], batch_dims=1), logits.slots], 1)

@@ -8,10 +8,9 @@ from statistics import fmean
 
 from apex_tf import runner
 from apex_tf.config import ColumnSettings, WriteSettings
-from apex_tf.data.alignment import find_mentions, mention_order
 from apex_tf.data.claims.facts import VALUE, Facts
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, NUMBER
-from apex_tf.data.items import MAX_KEYWORDS, Item
+from apex_tf.data.items import Item
 from apex_tf.data.reading import read_items
 from apex_tf.data.shop.habits import Habits
 from apex_tf.errors import UserError
@@ -43,7 +42,8 @@ class Examination:
 
     def write(self, settings: WriteSettings) -> list[Result]:
         """For each input. No request has seen its reference."""
-        asked = (Request.of(item, settings, free_order=self._file.has_free_order) for item in self.inputs)
+        free_order = self._file.has_free_order and not self._labels.places
+        asked = (Request.of(item, settings, free_order) for item in self.inputs)
         return list(self._writer.answer(asked, settings.num))
 
     def scores(self, results: Sequence[Result]) -> Report:
@@ -55,8 +55,7 @@ class Examination:
 
     @cached_property
     def in_reference_order(self) -> list[Item]:
-        """Each row with whatever its text mentions as keywords, in that order, and the rest as context."""
-        return [request for request in map(self._as_its_text_has_it, self.items) if request.keywords]
+        return [request for request in map(self._labels.as_its_text_has_it, self.items) if request.keywords]
 
     def write_in_order(self, requests: Iterable[Item], settings: WriteSettings) -> list[Result]:
         """One text each, and each from a draw of its own, as rows may repeat a request."""
@@ -66,12 +65,6 @@ class Examination:
     def order_accuracy(self, requests: Sequence[Item], results: Sequence[Result]) -> float | None:
         keywords = [list(map(self._labels.value, request.keywords)) for request in requests]
         return order_accuracy([result.text for result in results], keywords)
-
-    def _as_its_text_has_it(self, item: Item) -> Item:
-        entries = item.keywords + item.context
-        found = mention_order(find_mentions(item.text, list(map(self._labels.value, entries))))[:MAX_KEYWORDS]
-        others = [entry for index, entry in enumerate(entries) if index not in found]
-        return Item([entries[index] for index in found], others[:MAX_KEYWORDS], item.text)
 
 
 def evaluate(folder: ModelFolder, data: Path, columns: ColumnSettings, settings: WriteSettings) -> Report:

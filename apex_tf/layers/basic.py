@@ -17,6 +17,13 @@ def dense(inputs: int, outputs: int, activation: str | None = None, bias: bool =
     return layer
 
 
+def normed(x: tf.Tensor, centred: bool = False, epsilon: float = 1e-6) -> tf.Tensor:
+    """In float32."""
+    x = tf.cast(x, tf.float32)
+    x = x - tf.reduce_mean(x, -1, keepdims=True) if centred else x
+    return x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + epsilon)
+
+
 class LayerNorm(Built):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -24,18 +31,14 @@ class LayerNorm(Built):
         self.offset = self.add_weight((width,), "zeros", name="offset", autocast=False)
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        x = tf.cast(x, tf.float32)
-        x -= tf.reduce_mean(x, -1, keepdims=True)
-        x *= tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-6)
-        return tf.cast(tf.nn.bias_add(x * self.scale, self.offset), self.compute_dtype)
+        return tf.cast(tf.nn.bias_add(normed(x, centred=True) * self.scale, self.offset), self.compute_dtype)
 
 
 class RMSNorm(Built):
     """Has no weights, as the product that follows can learn any scale, and needs half of LayerNorm's passes."""
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        x = tf.cast(x, tf.float32)
-        return tf.cast(x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + 1e-6), self.compute_dtype)
+        return tf.cast(normed(x), self.compute_dtype)
 
 
 class Embedding(Built):

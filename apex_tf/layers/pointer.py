@@ -16,11 +16,12 @@ class SlotTables(NamedTuple):
 
 
 class KeywordPointer(Built):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, counts_unordered: bool = False) -> None:
         super().__init__()
         self._width = width
         self.project = dense(width, 2 * width, bias=False)
         self.owed = Embedding(_MOST_COUNTED + 1, width)
+        self.left = Embedding(_MOST_COUNTED + 1, width) if counts_unordered else None
         self.spacing = dense(width, 2)
 
     def tables(self, states: tf.Tensor) -> SlotTables:
@@ -40,8 +41,8 @@ class KeywordPointer(Built):
         left = tf.cast(unordered, mention.dtype)
         to_come = tf.cast(due, mention.dtype) + left * tf.math.rsqrt(tf.reduce_sum(left, -1, keepdims=True) + 1)
         keywords = tf.reshape(tf.matmul(tf.concat([mention, to_come], -1), tables.inputs), [-1, self._width])
-        count = tf.reshape(tf.reduce_sum(tf.cast(owed, tf.int32), -1), [-1])
-        return keywords + self.owed(tf.minimum(count, _MOST_COUNTED))
+        keywords += self.owed(_counted(owed))
+        return keywords + self.left(_counted(unordered)) if self.left else keywords
 
     def logits(self, tables: SlotTables, x: tf.Tensor, allowed: tf.Tensor | None) -> tf.Tensor:
         """[row * time, 2 * keyword]: each keyword without a space before it, and with one."""
@@ -52,3 +53,7 @@ class KeywordPointer(Built):
             scores += mask_bias(allowed)
         spacing = tf.cast(self.spacing(x), tf.float32)
         return tf.reshape(scores[:, :, None] + spacing[:, None], [-1, 2 * keywords])
+
+
+def _counted(mask: tf.Tensor) -> tf.Tensor:
+    return tf.minimum(tf.reshape(tf.reduce_sum(tf.cast(mask, tf.int32), -1), [-1]), _MOST_COUNTED)

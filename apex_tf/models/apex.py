@@ -64,7 +64,7 @@ class Apex(keras.Model):
         self.posterior = GaussianNetwork(2 * width, *latent)
         self.from_latent = dense(settings.latent_size, width)
         self.decoder = decoder or Transformer(settings, settings.decoder_layers, cross=True)
-        self.pointer = KeywordPointer(width) if self.slots else None
+        self.pointer = KeywordPointer(width, counts_unordered=settings.recast) if self.slots else None
         self.built = True
 
     @property
@@ -103,13 +103,14 @@ class Apex(keras.Model):
         written = state.written + token_chars(token[:, None], state.keyword_chars, self.language.vocabulary)[:, 0]
         x = self._embed_text(token, position)
         x += self.room(state.max_chars, written + self._owed_chars(progress.owed, state.keyword_chars))
+        now = slots.Progress(*(mask[:, None] for mask in progress))
         if self.pointer and state.tables:
             mention = self._mention(token[:, None], tf.shape(progress.due)[1])
-            due, unordered, _, owed = (mask[:, None] for mask in progress)
-            x += self.pointer.guidance(state.tables, mention, due, unordered, owed) + state.latent
+            x += self.pointer.guidance(state.tables, mention, now.due, now.unordered, now.owed) + state.latent
         read = self._decoder_input(x, token[:, None], position, state.memory)
         decoded, cache = self.decoder.step(read, state.memory, state.cache)
-        return self._logits(decoded, x, state.memory, state.tables), state._replace(cache=cache, written=written)
+        logits = self._logits(self._head(decoded, x, state.memory, now), state.tables)
+        return logits, state._replace(cache=cache, written=written)
 
     def _losses_of(self, batch: Batch, noise: Noise, typical_rate: float = 0) -> Losses:
         keywords, width = batch.keywords, self.settings.width
@@ -120,7 +121,8 @@ class Apex(keras.Model):
         encoded = self._encode_keywords(keywords, batch.brief, batch.texts, noise)
         x = self._embed_text(tf.reshape(batch.inputs, [-1]), tf.reshape(batch.position, [-1]))
         tables: SlotTables | tuple[()] = ()
-        allowed, taken = None, _sums(causal, token_chars(batch.inputs, keywords.chars, self.language.vocabulary))
+        allowed = progress = None
+        taken = _sums(causal, token_chars(batch.inputs, keywords.chars, self.language.vocabulary))
         if self.pointer:
             tables = self.pointer.tables(encoded.states)
             mention = self._mention(batch.inputs, keywords.order.shape[1])
@@ -144,7 +146,8 @@ class Apex(keras.Model):
         memory = self._memory(encoded, latent, batch.owner, noise)
         read = self._decoder_input(x, batch.inputs, batch.position, memory)
         decoded = self.decoder.whole(read, mask_bias(causal), memory, noise)
-        surprise, length = text_surprise(tf.concat(self._logits(decoded, x, memory, tables, allowed), -1), batch)
+        logits = self._logits(self._head(decoded, x, memory, progress), tables, allowed)
+        surprise, length = text_surprise(tf.concat(logits, -1), batch)
         is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
             reconstruction=tf.reduce_sum(surprise),
@@ -211,14 +214,11 @@ class Apex(keras.Model):
     def _mention(self, tokens: tf.Tensor, keywords: tf.Tensor | int) -> tf.Tensor:
         return tf.one_hot(slots.keyword_of(tokens, self.language.vocabulary.size), keywords, dtype=self.compute_dtype)
 
-    def _logits(
-        self,
-        x: tf.Tensor,
-        told: tf.Tensor,
-        memory: Any,
-        tables: SlotTables | tuple[()],
-        allowed: tf.Tensor | None = None,
-    ) -> Logits:
+    def _head(self, decoded: tf.Tensor, told: tf.Tensor, memory: Any, progress: slots.Progress | None) -> Any:
+        """What `_logits` reads. `told` is as the decoder's input, and `progress` is [row, time, keyword]."""
+        return decoded
+
+    def _logits(self, x: Any, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> Logits:
         keywords = self.pointer.logits(tables, x, allowed) if self.pointer and tables else tf.zeros([tf.shape(x)[0], 0])
         return Logits(tf.cast(self.pieces.logits(x), tf.float32), keywords)
 

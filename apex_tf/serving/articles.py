@@ -7,8 +7,19 @@ import tensorflow as tf
 from apex_tf.decoding.slots import keyword_of
 
 # Only beginnings whose sound is certain. Before the rest (unisex, hour, XL, 8) the model's choice stands.
-VOWEL = "(?i)([ai]|e[^uw]|o[^nu]|ou[^i]).*"
+VOWEL = "(?i)([ai]|e[^uw]|o[^nu]|ou[^i]|u[lm]|up[^f]|un[^ai]).*"
 CONSONANT = "([bcdgjkpqtvwyzBCDGJKPQTVWZ]|[flmnrsFLMNRSY][a-z]{2}|[hH](?:[aiuy][a-z]|e[^ir]|o[^nu]|ous)).*"
+_PLURAL = "(?i).* [a-z-]+[^asiu' ]s"  # Of several words: "sports" or "kids" alone may come before another noun.
+_PREPOSITION = "(?i).* (with|for|in|by|of) .*"
+
+
+def needless_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:
+    """[row, time]; where "a" stands before a plural keyword that no other keyword follows."""
+    is_article = [piece.lower() in (" a", " an") and " the" in spellings for piece in spellings]
+    keywords = keyword_of(tf.pad(tokens, [[0, 0], [0, 2]]), len(spellings))
+    plural = tf.strings.regex_full_match(values, _PLURAL) & ~tf.strings.regex_full_match(values, _PREPOSITION)
+    is_plural = (keywords[:, 1:-1] >= 0) & tf.gather(plural, tf.maximum(keywords[:, 1:-1], 0), batch_dims=1)
+    return tf.gather([*is_article, False], tf.minimum(tokens, len(spellings))) & is_plural & (keywords[:, 2:] < 0)
 
 
 def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:
@@ -23,8 +34,9 @@ def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str
         return (following >= 0) & tf.gather(matching, tf.maximum(following, 0), batch_dims=1)
 
     vowel, consonant = comes_before(VOWEL), comes_before(CONSONANT)
-    # Inside a text a capital A may be a grade or a vitamin.
-    first = tf.range(tf.shape(tokens)[1]) == 0
+    # Inside a sentence a capital A may be a grade or a vitamin.
+    stop = ids.get(".", -1)
+    first = tf.pad(tokens, [[0, 0], [1, 0]], constant_values=stop)[:, :-1] == stop
     swaps = [(" a", " an", vowel), (" an", " a", consonant), (" A", " An", vowel & first), (" An", " A", consonant)]
     for wrong, right, where in swaps:
         if wrong in ids and right in ids:

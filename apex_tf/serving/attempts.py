@@ -16,7 +16,7 @@ from apex_tf.decoding.slots import keyword_of
 from apex_tf.layers import randomness
 from apex_tf.serving import protocol
 from apex_tf.serving.parsing import first_failure
-from apex_tf.serving.rendering import Rendered, as_units, joined, render
+from apex_tf.serving.rendering import Rendered, as_units, first_break, joined, render
 
 ATTEMPTS = 12
 _BARE = 3  # From this attempt on, a text that is too long or cannot avoid a word goes without its context.
@@ -149,7 +149,8 @@ def _judge(decoder: WritingDecoder, guard: FactGuard, wanted: Wanted, decoded: D
     in_style = ends & ((sentences_before == 0) | ~is_reason[:, None])
     fitting = in_style & ((_lengths(rendered) <= wanted.max_chars[:, None]) | ~is_limited[:, None])
     avoiding = fitting & (time < avoided[:, None])
-    true = avoiding & (time < invented[:, None])
+    unbroken = avoiding & ((time < first_break(rendered, vocabulary)[:, None]) | ~wanted.guarded[:, None])
+    true = unbroken & (time < invented[:, None])
     cut = tf.reduce_max(tf.where(true, time, -1), 1)
 
     def none(positions: tf.Tensor) -> tf.Tensor:
@@ -163,6 +164,7 @@ def _judge(decoder: WritingDecoder, guard: FactGuard, wanted: Wanted, decoded: D
             (none(fitting) & is_limited, protocol.ERROR + protocol.CANNOT_FIT),
             (none(fitting), protocol.ERROR + protocol.NO_TEXT),
             (none(avoiding), protocol.ERROR + protocol.NOT_AVOIDED),
+            (none(unbroken), protocol.ERROR + protocol.NO_TEXT),
             (none(true), protocol.ERROR + protocol.INVENTED),
             (strain.forced, protocol.FORCED),
             (tf.reduce_any(wanted.job.banned != PAD, 1), protocol.BANNED),

@@ -8,8 +8,10 @@ import tensorflow_text
 
 from apex_tf.data import familiarity, items
 from apex_tf.data.batches import ANY_ORDER, CONTEXT, Keywords
+from apex_tf.data.claims.lexicon import plain
+from apex_tf.data.claims.remarks import REMARKED, Remarks
 from apex_tf.data.corpus import Language
-from apex_tf.data.vocabulary import KEYWORD_PIECES, SPACED_START
+from apex_tf.data.vocabulary import SPACED_START
 from apex_tf.decoding.guards import Avoided, avoided_in
 from apex_tf.decoding.phrases import LONGEST_PHRASE, Units, per_distinct, spaced
 from apex_tf.serving.overlaps import merged
@@ -27,7 +29,7 @@ Check = tuple[tf.Tensor, str]  # The rows that fail it, and the reason to give t
 class Parsed(NamedTuple):
     keywords: Keywords  # Context comes after the keywords.
     values: tf.Tensor  # [row, keyword]; as typed, without the label
-    spaced: tf.Tensor  # [row]; all the values, as the guards read them
+    spaced: tf.Tensor  # [row]; all the values and the remarks on them, as the guards read them
     avoided: Avoided
     is_unfamiliar: tf.Tensor  # [row]
     problem: tf.Tensor  # [row]; empty if none
@@ -37,6 +39,11 @@ class RequestParser(tf.Module):
     def __init__(self, language: Language) -> None:
         super().__init__()
         self._tokenizer = tensorflow_text.SentencepieceTokenizer(language.vocabulary.proto)
+        self._pieces, remarks = language.vocabulary.keyword_pieces, language.facts.remarks
+        self._remarks, self._remarked = (
+            _remarks_table(remarks) if remarks else None,
+            language.labels.ids.get(REMARKED, 0),
+        )
         self._labels = lookup_table({"": 0, **language.labels.ids})
         self._usual = lookup_table(
             {"": 0} | {word: language.labels.ids[name] for word, name in language.usual_labels.items()}
@@ -81,7 +88,7 @@ class RequestParser(tf.Module):
         label, values = self._split_labels(distinct)
         lower, words = tf.strings.lower(values, "utf-8"), spaced(values)
         pieces = self._tokenizer.tokenize(tf.strings.regex_replace(lower, SPACED_START, r" \1"))
-        pieces = pieces.to_tensor(shape=[None, KEYWORD_PIECES])
+        pieces = pieces.to_tensor(shape=[None, self._pieces])
 
         # Context that holds a word to avoid is left out. A keyword cannot be.
         units = Units.of(tf.gather(words, which))
@@ -107,6 +114,9 @@ class RequestParser(tf.Module):
         is_unfamiliar = 2 * _count(is_strange, row, rows) > _count(is_keyword, row, rows)
         is_unfamiliar |= _count(is_strange & is_product, row, rows) > 0
         label = tf.where(label > 0, label, self._usual.lookup(tf.strings.regex_replace(lower, ".* ", "")))
+        if self._remarks is not None:
+            said = self._remarks.lookup(tf.strings.regex_replace(lower, r"^.*?(\S+) +(\S+)$", r"\1 \2"))
+            label, words = tf.where(said == "", label, self._remarked), tf.strings.join([words, said], " | ")
         chars = tf.strings.length(values, "UTF8_CHAR")
         pieces, label, chars, values, words = (
             tf.gather(field, which) for field in (pieces, label, chars, values, words)
@@ -176,6 +186,11 @@ def _avoided(lists: tf.Tensor) -> tuple[Avoided, tf.Tensor]:
 
 def _count(flags: tf.Tensor, group: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
     return tf.math.unsorted_segment_sum(tf.cast(flags, tf.int32), group, groups)
+
+
+def _remarks_table(remarks: Remarks) -> tf.lookup.StaticHashTable:
+    words = [plain(" ".join(own)) for own in remarks.values()]
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(list(remarks), words), "")
 
 
 def lookup_table(values: dict[str, int]) -> tf.lookup.StaticHashTable:

@@ -20,7 +20,7 @@ UNFAMILIAR = "check: the keywords are unlike those that the model was trained on
 # There is no text. A reason follows.
 ERROR = "error: "
 CANNOT_FIT = "the keywords cannot fit in a text of max_chars characters"
-NO_TEXT = "the model wrote nothing"
+NO_TEXT = "the model wrote no whole sentence"
 NO_REASON = "the keywords cannot fit in one sentence"
 KEYWORD_AVOIDED = "a keyword holds a word that is to be avoided"
 NOT_AVOIDED = "the model found no text without the words to avoid"

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from apex_tf.data.scripts import UNSPACED, ends_sentence, inside_word
-from apex_tf.data.vocabulary import Vocabulary
+from apex_tf.data.vocabulary import END, Vocabulary
 from apex_tf.decoding.guards import Text
 from apex_tf.decoding.phrases import Units, per_distinct, spaced
 from apex_tf.decoding.slots import keyword_of
-from apex_tf.serving.articles import agree_articles
+from apex_tf.serving.articles import agree_articles, needless_articles
 
 _WORD_CHARACTER = f"[^\\PL{UNSPACED}]|\\pN"  # A letter of a script with spaces, or a digit.
+_LEADING_ON = {" a", " an", " the", " and", " or", ","}
 
 
 class Rendered(NamedTuple):
@@ -41,7 +42,7 @@ def render(tokens: tf.Tensor, values: tf.Tensor, vocabulary: Vocabulary) -> Rend
     never = tf.fill([size], tf.constant(-1, tf.int64))
     opening = look_up(never, _hashes(tf.strings.lower(first_words, "utf-8")))
     doubled = look_up(own_words, tf.fill(tf.shape(distinct), never[0] - 1)) == _following(opening)
-    tokens = agree_articles(_without(tokens, doubled), values, spellings)
+    tokens = agree_articles(_without(tokens, doubled | needless_articles(tokens, values, spellings)), values, spellings)
     entry, is_slot, no = entries(), tokens >= size, tf.zeros_like(distinct, tf.bool)
 
     opens_word = look_up([inside_word(f"a{s}", 1) for s in spellings], matches(distinct, f"({_WORD_CHARACTER}).*"))
@@ -84,6 +85,14 @@ def as_units(rendered: Rendered, vocabulary: Vocabulary) -> Text:
     begun = tf.tensor_scatter_nd_update(begun, slots, per_distinct(lambda words: Units.of(words).counts, keywords))
     cell = tf.searchsorted(tf.cumsum(tf.reshape(begun, [-1])), tf.range(tf.size(units.source)) + 1)
     return Text(units, cell % tf.shape(piece)[1], ~tf.gather(tf.reshape(is_slot, [-1]), cell))
+
+
+def first_break(rendered: Rendered, vocabulary: Vocabulary) -> tf.Tensor:
+    """[row]; where a sentence first stops short, as in "a hood and a.", or a very large number."""
+    leads_on = [piece in _LEADING_ON for piece in vocabulary.spellings()]
+    broken = tf.gather([*leads_on, False], tf.minimum(rendered.tokens, vocabulary.size))
+    broken &= _following(rendered.closes_sentence) | (_following(rendered.tokens) == END)
+    return tf.reduce_min(tf.where(broken, tf.range(tf.shape(broken)[1]), tf.int32.max), 1)
 
 
 def joined(parts: tf.Tensor) -> tf.Tensor:

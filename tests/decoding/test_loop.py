@@ -146,6 +146,8 @@ def test_a_row_without_keywords_writes_nothing():
 
 def test_sampling_follows_the_tempered_distribution_without_its_tail():
     logits = tf.tile(tf.math.log([[1e-9, 0.6, 0.3, 0.09, 0.01]]), [1000, 1])
-    tokens = choose(Logits(logits[:, :2], logits[:, 2:]), tf.fill([1000], 0.5), (tf.range(1000.0) + 0.5) / 1000).token
+    tokens = choose(
+        Logits(logits[:, :2], logits[:, 2:]), tf.fill([1000], 0.5), (tf.range(1000.0) + 0.5) / 1000, 0
+    ).token
     squares = np.array([0, 0.6, 0.3, 0.09, 0]) ** 2
     assert np.bincount(tokens, minlength=5) / 1000 == pytest.approx(squares / squares.sum(), abs=0.002)

@@ -23,6 +23,8 @@ SCRIPTS = [
     " This _ is by Nora Bram and only you.",
     "这件_有黑色口袋。",
     " This _ is Good-Looking.",
+    " This _ keeps you visible.",
+    " This _ is good. It has a. It is fine.",
 ]
 
 
@@ -55,8 +57,8 @@ class Liar:
 @pytest.fixture(scope="module")
 def write(corpus, tiny):
     # So few merges that most words are spelled in several pieces.
-    vocabulary = Vocabulary.learn([script.replace("_", "") for script in SCRIPTS] + ["x"], 12)
-    facts = Facts(["nora bram"], strict=True)
+    vocabulary = Vocabulary.learn([script.replace("_", "") for script in SCRIPTS] + ["x"] + [" a"] * 9, 12)
+    facts = Facts(["nora bram"], strict=True, remarks={"reflective logo": ["keeps you visible"]})
     language = dataclasses.replace(
         corpus.prepare(tiny())[0], vocabulary=vocabulary, unwritten=[0, 1, 2, 4, 5], facts=facts, max_length=50
     )
@@ -88,6 +90,15 @@ def test_a_text_that_lies_late_keeps_its_true_beginning(write):
 @pytest.mark.parametrize(("script", "context"), [(0, "TWO | pockets"), (4, "Nora Bram"), (5, "黑色的口袋")])
 def test_a_fact_that_the_request_gives_may_be_said(write, script, context):
     assert write(script, context=context)[0] == SCRIPTS[script].strip()
+
+
+def test_a_remark_needs_its_feature(write):
+    assert write(7, context="Large Reflective Logo")[0] == SCRIPTS[7].strip()
+    assert "visible" not in write(7, context="printed logo")[0]
+
+
+def test_a_text_ends_before_a_sentence_that_stops_short(write):
+    assert write(8)[0] == "This _ is good."
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from apex_tf.data.batches import ANY_ORDER, CONTEXT
 from apex_tf.data.items import as_keywords
-from apex_tf.data.vocabulary import KEYWORD_PIECES, keyword_spelling
+from apex_tf.data.vocabulary import keyword_spelling
 from apex_tf.serving.parsing import RequestParser, split_lists
 from apex_tf.serving.rendering import joined, render
 
@@ -29,7 +29,7 @@ def test_the_graph_reads_a_request_as_training_does(language):
     assert parsed.keywords.label[0].numpy().tolist() == [language.labels.ids["color"], 0, language.labels.ids["fit"]]
     assert parsed.keywords.order.numpy().tolist() == [[1, 2, CONTEXT], [ANY_ORDER, 0, 0]]
     [pieces] = language.vocabulary.encode([keyword_spelling("Sky Blue")])
-    assert parsed.keywords.pieces[0, 0].numpy().tolist() == (pieces + [0] * KEYWORD_PIECES)[:KEYWORD_PIECES]
+    assert parsed.keywords.pieces[0, 0].numpy().tolist() == (pieces + [0] * 6)[:6]
 
 
 @pytest.mark.parametrize(

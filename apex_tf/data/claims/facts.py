@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, KINDS, NUMBER, ORDINARY, UNIT, holds, plain
-from apex_tf.data.items import Item, sampled, split_label
+from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, FEATURE, KINDS, NUMBER, ORDINARY, PRODUCT, UNIT, holds, plain
+from apex_tf.data.claims.remarks import Remarks, ending, learn_remarks
+from apex_tf.data.claims.roles import roles_of
+from apex_tf.data.items import Item, sampled, split_label, value_of
 from apex_tf.data.scripts import UNSPACED, has_unspaced
 
 LONGEST_TERM = 4  # Units. A longer name is known by its beginning.
@@ -23,6 +25,7 @@ _WORD = re.compile(
 _STOPS = "，。！？；、"  # No term runs across one.
 _UNIT_OR_STOP = re.compile(f"{UNIT.pattern}|[{_STOPS}]")
 _ENGLISH_SHARE = 0.1  # Of a catalogue's words, that are ordinary English ones.
+_RARE, _OWN_WORDS = 0.02, 3  # The share of texts that a rare word is in, and how many an open text has.
 _SAMPLE = 20_000  # Texts.
 
 
@@ -38,14 +41,17 @@ class Facts:
 
     values: Sequence[str] = ()  # `plain`
     strict: bool = False
+    remarks: Remarks | None = None  # If the texts were recast. A feature backs those on it.
 
     @classmethod
-    def learn(cls, items: Sequence[Item], is_catalogue: bool) -> Self:
+    def learn(cls, items: Sequence[Item], is_catalogue: bool, recast: bool = False) -> Self:
         """A value is a fact if texts mostly use it when their request does, which ONLY, the brand, fails."""
         sample = sampled(items, _SAMPLE)
         texts = [UNIT.findall(item.text.lower()) for item in sample]
         ordinary = sum(unit in ORDINARY for units in texts for unit in units)
-        strict = is_catalogue and ordinary >= _ENGLISH_SHARE * sum(map(len, texts))
+        is_english = ordinary >= _ENGLISH_SHARE * sum(map(len, texts))
+        recast = recast and is_english and (is_catalogue or _is_open(sample))
+        strict = is_english and (is_catalogue or recast)
         entries = map(split_label, {entry for item in items for entry in item.keywords + item.context})
         # Where every rare word is a fact anyway, the values only serve to tell brands from the rest.
         candidates = {
@@ -58,7 +64,11 @@ class Facts:
             for term in candidates.intersection(_runs(units)):
                 used[term] += 1
                 backed[term] += holds(request, term)
-        return cls(sorted(term for term in candidates if 2 * backed[term] >= used[term]), strict)
+        return cls(
+            sorted(term for term in candidates if 2 * backed[term] >= used[term]),
+            strict,
+            _remarks(sample, is_catalogue) if recast else None,
+        )
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -71,7 +81,9 @@ class Facts:
 
     def unsupported(self, text: str, given: Iterable[str], kinds: Collection[str] | None = None) -> list[str]:
         """The facts of `text` that hold a unit which the `given` values lack."""
-        backing = set(UNIT.findall(" ".join(given).lower()))
+        remarks = self.remarks or {}
+        said = (each for entry in given for each in (entry, *remarks.get(ending(value_of(entry)), ())))
+        backing = set(UNIT.findall(" ".join(said).lower()))
         terms = (text[start:end] for start, end, kind in self._terms_in(text) if kinds is None or kind in kinds)
         return [term for term in terms if not backing.issuperset(plain(term).split())]
 
@@ -109,6 +121,20 @@ class Facts:
         if not unit.isalpha():
             return 1, None if unit in _STOPS else NUMBER
         return 1, OTHER if self.strict and unit not in ORDINARY and not has_unspaced(unit) else None
+
+
+def _is_open(items: Sequence[Item]) -> bool:
+    """Whether the texts have much of their own to say, in rare words. E2E's only reword their requests."""
+    texts = {item.text: set(plain(" ".join(item.keywords + item.context)).split()) for item in items}
+    own = [set(plain(text).split()) - asked - ORDINARY for text, asked in texts.items()]
+    uses = Counter(itertools.chain.from_iterable(own))
+    return sum(count for count in uses.values() if count <= max(1, _RARE * len(own))) > _OWN_WORDS * len(own)
+
+
+def _remarks(items: Sequence[Item], is_catalogue: bool) -> Remarks:
+    roles = [pair for item in items for pair in roles_of(item, is_catalogue).items()]
+    features, products = ([value_of(entry) for entry, role in roles if role == kind] for kind in (FEATURE, PRODUCT))
+    return learn_remarks((item.text for item in items), features, products)
 
 
 def _term(value: str) -> str:

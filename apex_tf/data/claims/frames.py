@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from apex_tf.data.claims.lexicon import MATERIAL, QUALITY, is_plural, plain
+from apex_tf.data.claims.lexicon import COLOR, MATERIAL, QUALITY, is_plural, plain
 from apex_tf.data.claims.parts import Parts, listed
 from apex_tf.data.items import value_of
 
@@ -27,16 +27,31 @@ _WORDS = {
     "invite": ["Meet", "Discover", "Take a look at", "Treat yourself to"],
     "brings": ["brings you", "presents", "offers"],
 }
-_NO_ARTICLE = re.compile(r"(?:\d+|one|no|multiple) .*|.*(?:ing|ery|work|coverage|stretch|protection)")
+_PREDICATES = {COLOR: ("comes in", "come in"), MATERIAL: ("is made of", "are made of"), QUALITY: ("is", "are")}
+# For features: a text's first list, a later one, and one of several that ends the text.
+_LISTINGS = (
+    {"{it} {has} {them}.": 3, "{it} feature{s} {them}.": 4, "{it} come{s} with {them}.": 1},
+    {"{it} also {has} {them}.": 2, "{it} come{s} with {them}.": 3, "You also get {them}.": 1},
+    {"Details include {them}.": 3, "{them} complete the design.": 3, "{it} {is} finished with {them}.": 2},
+)
+_UNCOUNTED = "ing|ery|ility|ness|work|coverage|stretch|protection|support|comfort|control|care|access|warmth"
+_NO_ARTICLE = re.compile(rf"(?:\d+|one|no|multiple) .*|.*(?:{_UNCOUNTED})")
+_VOWEL = re.compile("[aeio]|u(?!ni|s[be]|ti|pf|v)")
 _LONGEST_LIST = 4
 
 
 def retell(
-    parts: Parts, brand: str, audience: str, rng: random.Random, loose: bool = False, after: Sequence[str] = ()
+    parts: Parts,
+    brand: str,
+    audience: str,
+    rng: random.Random,
+    loose: bool = False,
+    after: Sequence[str] = (),
+    is_name: bool = False,
 ) -> list[str]:
     """Sentences with the parts in their order or, if `loose`, in any order that English allows.
 
-    The modifiers among `after` follow the name.
+    The modifiers among `after` follow the name. A product that `is_name` is mostly "the", not "this".
     """
     plural, lead = parts.is_plural, ""
     be = "are" if plural else "is"
@@ -57,7 +72,7 @@ def retell(
         afterwards.insert(0, f"{be} {rng.choice(['made', 'made', 'designed'])} for {audience}")
 
     fields = {name: rng.choice(words) for name, words in _WORDS.items()} | {
-        "this": "the" if rng.random() < 0.15 and parts.product else "these" if plural else "this",
+        "this": "the" if rng.random() < (0.9 if is_name else 0.15) and parts.product else "these" if plural else "this",
         "is": be,
         "it": parts.name(),
         "brand": brand,
@@ -78,19 +93,40 @@ def retell(
     elif audience:
         afterwards = afterwards[1:]
     opening = re.sub(r"\.\.$", ".", lead + frame.format_map(fields))
-    opening = opening if frame.startswith("{brand}") else opening[0].upper() + opening[1:]
+    opening = opening if frame.startswith("{brand}") else _capitalised(opening)
     return [opening, *(f"{'They' if plural else 'It'} {words}." for words in afterwards)]
+
+
+def stating(role: str, values: list[str], plural: bool) -> str:
+    """A further sentence, with colours, materials or adjectives."""
+    return f"{'They' if plural else 'It'} {_PREDICATES[role][plural]} {listed(values)}."
+
+
+def listing(features: list[str], plural: bool, earlier: int, is_last: bool, rng: random.Random) -> str:
+    """A further sentence with features, after some `earlier` ones."""
+    frames = _LISTINGS[2 if is_last and len(features) > 1 else min(earlier, 1)]
+    [frame] = rng.choices(list(frames), list(frames.values()))
+    words = ("They", "have", "are", "") if plural else ("It", "has", "is", "s")
+    fields = dict(zip(("it", "has", "is", "s"), words, strict=True))
+    return _capitalised(frame.format(them=listed(list(map(_with_article, features))), **fields))
+
+
+def remarked(feature: str, remark: str, is_purpose: bool, plural: bool) -> str:
+    if is_purpose:
+        return f"{'They have' if plural else 'It has'} {_with_article(feature)} {remark}."
+    return f"The {feature} {remark}."
+
+
+def _capitalised(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
 
 
 def _set_apart(parts: Parts, rng: random.Random, rate: float, after: Sequence[str]) -> tuple[Parts, list[str]]:
     """At times takes colours, materials and adjectives out of the name, and gives them as predicates."""
-    be = "are" if parts.is_plural else "is"
-    materials = [part for part in parts.modifiers if part.startswith(f"{MATERIAL}=")]
     groups = {
-        "come in" if parts.is_plural else "comes in": parts.colors,
-        f"{be} made of": materials,
-        be: [part for part in parts.modifiers if part.startswith(f"{QUALITY}=")],
-    }
+        verbs[parts.is_plural]: [part for part in parts.modifiers if part.startswith(f"{role}=")]
+        for role, verbs in _PREDICATES.items()
+    } | {_PREDICATES[COLOR][parts.is_plural]: parts.colors}
     apart = {
         verb: group
         for verb, group in groups.items()
@@ -103,7 +139,6 @@ def _set_apart(parts: Parts, rng: random.Random, rate: float, after: Sequence[st
 
 
 def _with_article(feature: str) -> str:
-    words = plain(feature).split()
     if is_plural(feature) or _NO_ARTICLE.fullmatch(feature):
         return feature
-    return f"{'an' if words[0][0] in 'aeio' else 'a'} {feature}"
+    return f"{'an' if _VOWEL.match(plain(feature)) else 'a'} {feature}"

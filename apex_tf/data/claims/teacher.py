@@ -6,7 +6,7 @@ clause. The examples run from the item's own request, which is what `write --dat
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -18,7 +18,10 @@ from apex_tf.data.claims.facts import OTHER, Facts
 from apex_tf.data.claims.lessons import REASON_KEYWORDS, Lesson, maybe_unlabelled
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, plain
 from apex_tf.data.claims.parts import Parts, parts_of
+from apex_tf.data.claims.recasting import Recasting
+from apex_tf.data.claims.remarks import Remarks
 from apex_tf.data.claims.retelling import Retelling
+from apex_tf.data.claims.roles import NAMING, as_parts, roles_of
 from apex_tf.data.items import MAX_KEYWORD_CHARS, MAX_KEYWORDS, Item, value_of
 from apex_tf.data.scripts import has_unspaced, join_sentences, split_sentences
 
@@ -47,8 +50,11 @@ class Teacher:
         rng = random.Random(f"{number} {item.text}")
         english = self.is_catalogue and self.facts is not None and self.facts.strict and not has_unspaced(item.text)
         sentences = split_sentences(item.text) if english and self.whole_sentences else []
+        made: Iterable[Lesson]
         if sentences and (self.mostly_captions or captions.is_caption(sentences)):
             made = self._retelling.lessons(item, sentences[0], rng)
+        elif self.facts and self.facts.remarks is not None:
+            made = self._recast(item, self.facts.remarks, rng)
         else:
             made = self._from_prose(item, english, rng)
         return [lesson for lesson in made if lesson.item.text and not lesson.item.problem()]
@@ -58,6 +64,15 @@ class Teacher:
         assert self.facts
         return Retelling(self.facts, 4 * self.reason_rate)
 
+    def _recast(self, item: Item, remarks: Remarks, rng: random.Random) -> Iterable[Lesson]:
+        if not (roles := roles_of(item, self.is_catalogue)):
+            return []
+        name = as_parts({entry: role for entry, role in roles.items() if role in NAMING})
+        read = (self._read(sentence, item) for sentence in self._as_english(item.text, name))
+        kept = list(filter(None, (without(each.text, [span for span, _ in each.extra]) for each in read)))
+        is_named = bool(kept and name.product and find_mentions(kept[0], [name.name()]))
+        return Recasting(remarks, self._retelling).lessons(item, roles, join_sentences(kept) * is_named, rng)
+
     def _from_prose(self, item: Item, english: bool, rng: random.Random) -> Iterator[Lesson]:
         reading = cache(partial(self._read, item=item))  # The lessons of one item come back to the same sentences.
         original = reading(item.text)
@@ -65,10 +80,8 @@ class Teacher:
         if not (english or original.extra or gives_reason):
             yield Lesson(item)
             return
-        sentences, parts = split_sentences(item.text), parts_of(item)
-        if english:
-            sentences = [with_subject(sentence, parts.is_plural) for sentence in sentences]
-            sentences = self._named_as_asked([s for s in sentences if is_whole(s) or not self.whole_sentences], parts)
+        parts = parts_of(item)
+        sentences = self._as_english(item.text, parts) if english else split_sentences(item.text)
         read = [reading(sentence) for sentence in sentences]
         extra = list(dict.fromkeys(keyword for sentence in read for _, keyword in sentence.extra))
         unmentioned = set(item.keywords + item.context) - set(original.given)
@@ -125,6 +138,10 @@ class Teacher:
     def _keyword(self, text: str, start: int, end: int, kind: str) -> str:
         value = text[start:end].lower()[:MAX_KEYWORD_CHARS]
         return f"{kind}={value}" if self.is_catalogue and kind in (COLOR, MATERIAL) else value
+
+    def _as_english(self, text: str, parts: Parts) -> list[str]:
+        sentences = [with_subject(sentence, parts.is_plural) for sentence in split_sentences(text)]
+        return self._named_as_asked([each for each in sentences if is_whole(each) or not self.whole_sentences], parts)
 
     def _named_as_asked(self, sentences: list[str], parts: Parts) -> list[str]:
         """Calls the product by the request's name where the text first names it, and "piece" after that."""

@@ -1,5 +1,7 @@
 """Apex whose decoder is a backbone. The keyword encoder, the latent and the pointer keep their own small width."""
 
+from typing import NamedTuple
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -20,6 +22,12 @@ from apex_tf.models.pretrained.backbone import Backbone, Placed, Prefix, frozen
 
 # Positions: 0 opens a request, every keyword has 1, so that its place among them tells nothing, and the text follows.
 _TEXT = 2
+
+
+class Head(NamedTuple):
+    output: tf.Tensor  # [row * time, backbone's width]
+    shortcut: tf.Tensor  # [row * time, 4 * width]
+    openings: tf.Tensor  # As in `Prefix`.
 
 
 class Pieces(Built):
@@ -71,7 +79,8 @@ class PretrainedApex(Apex):
         super().__init__(settings, language, Pieces(arrays, size, width), Backbone(arrays, settings.adapter_rank))
         self.opening = frozen(self, "opening", arrays["opening"], self.compute_dtype)
         self.widen, self.narrow = dense(width, self.decoder.width, bias=False), dense(self.decoder.width, width)
-        self.shortcut, self.to_pieces = dense(2 * width, 4 * width, "relu"), dense(4 * width, size)
+        self.shortcut, self.to_pieces = dense(5 * width, 4 * width, "relu"), dense(4 * width, size)
+        self.due_value, self.due_label, self.left_value = (dense(self.decoder.width, width) for _ in range(3))
         self.norm, self.to_pointer = RMSNorm(), dense(4 * width, width)
         for layer in (self.widen, self.to_pieces, self.to_pointer):  # So the backbone starts out as it was.
             layer.kernel.assign(keras.ops.zeros_like(layer.kernel))
@@ -95,7 +104,10 @@ class PretrainedApex(Apex):
         visible = (place[:, None] == place) | (same_text(encoded.owner, encoded.owner) & (place < texts))
         layers = self.decoder.remember(Placed(tf.reshape(x, [-1, width]), positions), mask_bias(visible), noise)
         bias = mask_bias(same_text(owner, encoded.owner))[:, None]
-        return Prefix(layers, bias, spelled, self.pieces.as_output(encoded.keywords.pieces[..., 0]))
+        value, name = (tf.reshape(each - self.pieces.usual, [-1, width]) for each in (spelled, label))
+        coming = [self.norm(each) for each in (self.due_value(value), self.due_label(name), self.left_value(value))]
+        coming = tf.reshape(tf.concat(coming, 1), [-1, tf.shape(spelled)[1], 3 * self.settings.width])
+        return Prefix(layers, bias, spelled, coming, self.pieces.as_output(encoded.keywords.pieces[..., 0]))
 
     def _decoder_input(self, x: tf.Tensor, tokens: tf.Tensor, positions: tf.Tensor, memory: Prefix) -> Placed:
         """The backbone reads a slot as its keyword's own pieces."""
@@ -106,28 +118,31 @@ class PretrainedApex(Apex):
             tf.reshape(read, [-1, self.decoder.width]) + self._widened(x), _TEXT + tf.reshape(positions, [-1])
         )
 
-    def _logits(
-        self,
-        x: tf.Tensor,
-        told: tf.Tensor,
-        memory: Prefix,
-        tables: SlotTables | tuple[()],
-        allowed: tf.Tensor | None = None,
-    ) -> Logits:
-        """A slot also gains what the backbone gives its keyword's first piece: it knows where that word would fit.
+    def _head(self, decoded: tf.Tensor, told: tf.Tensor, memory: Prefix, progress: slots.Progress | None) -> Head:
+        """What a position is `told` also goes past the backbone, which would take many texts to learn to pass it on.
 
-        What a position is `told` also goes past the backbone, which would take many texts to learn to pass it on.
+        So do the keyword that is due and those left, each by itself: in one sum with the rest, they are overlooked.
         """
+        assert progress
+        width, due, left = self.settings.width, *(tf.cast(m, told.dtype) for m in (progress.due, progress.unordered))
+        as_due, as_left = tf.split(memory.coming, [2 * width, width], 2)
+        left *= tf.math.rsqrt(tf.reduce_sum(left, -1, keepdims=True) + 1)
+        coming = tf.reshape(tf.concat([due @ as_due, left @ as_left], 2), [-1, 3 * width])
+        hidden = self.shortcut(tf.concat([self.narrow(decoded), self.norm(told), coming], 1))
+        return Head(self.decoder.output(decoded), hidden, memory.openings)
+
+    def _logits(self, x: Head, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> Logits:
+        """A slot also gains what the backbone gives its keyword's first piece: it knows where that word would fit."""
         assert self.pointer
         assert tables
-        output, (rows, keywords, _) = self.decoder.output(x), tf.unstack(tf.shape(memory.openings))
-        fitting = tf.matmul(tf.reshape(output, [rows, -1, self.decoder.width]), memory.openings, transpose_b=True)
+        rows, keywords, _ = tf.unstack(tf.shape(x.openings))
+        fitting = tf.matmul(tf.reshape(x.output, [rows, -1, self.decoder.width]), x.openings, transpose_b=True)
         fitting = slots.per_slot(tf.cast(tf.reshape(fitting, [-1, keywords]), tf.float32))
-        hidden = self.shortcut(tf.concat([self.narrow(x), self.norm(told)], 1))
-        pieces = tf.cast(tf.matmul(output, self.pieces.written), tf.float32) + tf.cast(
-            self.to_pieces(hidden), tf.float32
+        pieces = (tf.matmul(x.output, self.pieces.written), self.to_pieces(x.shortcut))
+        return Logits(
+            sum(tf.cast(each, tf.float32) for each in pieces),
+            self.pointer.logits(tables, self.to_pointer(x.shortcut), allowed) + fitting,
         )
-        return Logits(pieces, self.pointer.logits(tables, self.to_pointer(hidden), allowed) + fitting)
 
     def _widened(self, x: tf.Tensor) -> tf.Tensor:
         return self.widen(x) * self.pieces.magnitude

@@ -11,10 +11,10 @@ import tensorflow as tf
 
 from apex_tf.data.arrays import Arrays
 from apex_tf.layers.attention import Heads, KeysValues
-from apex_tf.layers.basic import Built
+from apex_tf.layers.basic import Built, normed
 from apex_tf.layers.randomness import Noise, dropout
 
-_PACE = 0.25  # Of the adapters, against the new layers. Faster, they learn the texts by heart before those are of use.
+_PACE = 0.1  # Of the adapters, against the new layers. Faster, they learn the texts by heart before those are of use.
 
 
 class Placed(NamedTuple):
@@ -28,6 +28,7 @@ class Prefix(NamedTuple):
     layers: tuple[KeysValues, ...]
     bias: tf.Tensor  # [row, 1, time, source]
     spelled: tf.Tensor  # [row, keyword, width]; each keyword's input
+    coming: tf.Tensor  # [row, keyword, any]; what it tells while it is still to come
     openings: tf.Tensor  # [row, keyword, width]; the output embedding of its first piece
 
 
@@ -97,9 +98,9 @@ class Backbone(Built):
         bias = tf.ensure_shape(tf.pad(memory.bias, [[0, 0]] * 3 + [[0, written]]), [None, 1, 1, None])
         return self._run(x, 1, bias, cache, None)
 
-    def output(self, normed: tf.Tensor) -> tf.Tensor:
+    def output(self, states: tf.Tensor) -> tf.Tensor:
         """What meets the output embeddings."""
-        return tf.cast(tf.cast(normed, tf.float32) * self.scale + self.offset, self.compute_dtype)
+        return tf.cast(tf.cast(states, tf.float32) * self.scale + self.offset, self.compute_dtype)
 
     def _run(
         self,
@@ -125,8 +126,7 @@ class Backbone(Built):
         return self._normed(x), tuple(seen)
 
     def _normed(self, x: tf.Tensor) -> tf.Tensor:
-        x = x if self._is_llama else x - tf.reduce_mean(x, -1, keepdims=True)
-        return tf.cast(x * tf.math.rsqrt(tf.reduce_mean(x * x, -1, keepdims=True) + self._epsilon), self.compute_dtype)
+        return tf.cast(normed(x, not self._is_llama, self._epsilon), self.compute_dtype)
 
     def _activated(self, x: tf.Tensor) -> tf.Tensor:
         if not self._is_llama:

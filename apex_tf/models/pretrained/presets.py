@@ -115,6 +115,7 @@ def _tokenizer(preset: str) -> Any:
     return tokenizer
 
 
+@functools.cache
 def _pieces(preset: str) -> dict[str, tuple[int, int]]:
     """Each piece's id and rank, by its text. The preset spells a piece's bytes as printable stand-ins."""
     tokenizer = _tokenizer(preset)

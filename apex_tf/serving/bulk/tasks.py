@@ -75,6 +75,6 @@ def read_tasks(
         if layout.columns:
             item = labels.understood(as_reason(item) if settings.style == REASON else item)
         elif layout.is_attribute_list:
-            item = labels.parted(item)
+            item, free_order = labels.parted(item), not labels.places
         request = Request.of(item, settings, free_order)
         yield Task(line, len(rows), request, spelled(item, request), contradiction)

@@ -22,7 +22,7 @@ def test_an_untrained_backbone_splits_and_reads_a_text_as_keras_hub_does(presets
     assert [vocabulary.spellings()[piece] for piece in ids] == [tokenizer.detokenize([int(each)]) for each in theirs]
 
     backbone, time = Backbone(arrays, rank=2), tf.range(len(ids))
-    nothing = Prefix((), tf.zeros([1, 1, len(ids), 0]), None, None)
+    nothing = Prefix((), tf.zeros([1, 1, len(ids), 0]), None, None, None)
     ours = backbone.whole(Placed(arrays["inputs"][ids], time), mask_bias(time[:, None] >= time)[None], nothing)
     expected = stock({"token_ids": theirs[None], "padding_mask": np.ones_like(theirs)[None]})[0]
     np.testing.assert_allclose(backbone.output(ours), expected, atol=0.02)
