@@ -139,7 +139,10 @@ class LoopSettings(Settings):
     learning_rate: float = setting(4e-3, "Peak learning rate.")
     warmup_steps: int = setting(100, "Steps over which the learning rate rises to its peak.")
     decay: str = setting(
-        "linear", "linear: to zero at the run's end. steps: by 0.9 every 1,000 steps.", choices=("linear", "steps")
+        "linear",
+        "linear: to zero at the run's end. root: that, or in a run of open length by the step's square root. "
+        "steps: by 0.9 every 1,000 steps.",
+        choices=("linear", "root", "steps"),
     )
     weight_decay: float = setting(0.05, "Decoupled weight decay, on matrices.")
     precision: str = setting(

@@ -158,7 +158,7 @@ class Corpus:
             familiar=sorted(
                 {*familiar_endings(items + self.training * is_sampled, labels), *(base.familiar if base else ())}
             ),
-            usual_labels=usual_labels(items) if adds_labels else {},
+            usual_labels=usual_labels(items, from_lists=facts.remarks is not None) if adds_labels else {},
             closes_sentences=sum(bool(ends_sentence(item.text)) for item in items) > 0.8 * len(items),
             # A pretrained model has too few texts to learn when, and would say a keyword over and over.
             mentions_again=not pieces and sum(each.mentions > each.found for each in aligned) > 0.04 * len(items),

@@ -146,7 +146,7 @@ class Apex(keras.Model):
         memory = self._memory(encoded, latent, batch.owner, noise)
         read = self._decoder_input(x, batch.inputs, batch.position, memory)
         decoded = self.decoder.whole(read, mask_bias(causal), memory, noise)
-        logits = self._logits(self._head(decoded, x, memory, progress), tables, allowed)
+        logits = self._logits(self._head(decoded, x, memory, progress, noise), tables, allowed)
         surprise, length = text_surprise(tf.concat(logits, -1), batch)
         is_text = tf.reshape(batch.texts, [-1]) > 0
         return Losses(
@@ -214,7 +214,14 @@ class Apex(keras.Model):
     def _mention(self, tokens: tf.Tensor, keywords: tf.Tensor | int) -> tf.Tensor:
         return tf.one_hot(slots.keyword_of(tokens, self.language.vocabulary.size), keywords, dtype=self.compute_dtype)
 
-    def _head(self, decoded: tf.Tensor, told: tf.Tensor, memory: Any, progress: slots.Progress | None) -> Any:
+    def _head(
+        self,
+        decoded: tf.Tensor,
+        told: tf.Tensor,
+        memory: Any,
+        progress: slots.Progress | None,
+        noise: Noise | None = None,
+    ) -> Any:
         """What `_logits` reads. `told` is as the decoder's input, and `progress` is [row, time, keyword]."""
         return decoded
 

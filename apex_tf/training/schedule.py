@@ -34,9 +34,11 @@ class Schedule(tf.Module):
 
     def learning_rate(self) -> tf.Tensor:
         settings, step = self._settings, tf.cast(self.step, tf.float32)
-        warmup = tf.minimum((step + 1) / max(settings.warmup_steps, 1), 1.0)
-        decay = 1 - self.progress() if settings.decay == "linear" else 0.9 ** tf.floor(step / 1000)
-        return settings.learning_rate * warmup * decay * 0.5**self.stalls
+        warmed = (step + 1) / max(settings.warmup_steps, 1)
+        decay = 0.9 ** tf.floor(step / 1000) if settings.decay == "steps" else 1 - self.progress()
+        if settings.decay == "root" and not (settings.train_steps or settings.train_minutes):
+            decay = tf.math.rsqrt(tf.maximum(warmed, 1.0))
+        return settings.learning_rate * tf.minimum(warmed, 1.0) * decay * 0.5**self.stalls
 
     def record_validation(self, bound: float) -> bool:
         """Says whether `bound` is the best so far."""

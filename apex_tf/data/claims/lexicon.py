@@ -67,6 +67,7 @@ TERMS = {  # The English ones of each kind, as they are spelled.
     kind: sorted({word.replace("_", " ") for words in groups.values() for word in words.split() if word.isascii()})
     for kind, groups in _read("facts").items()
 }
+ADJECTIVES = [term for term in TERMS[FEATURE] + TERMS["certification"] if is_adjective(term)]
 
 _lists = {name: frozenset(words.split()) for name, words in _read("ordinary").items()}
 FUNCTION_WORDS, VERBS = _lists["function"], _lists["verbs"]

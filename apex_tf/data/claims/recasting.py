@@ -12,7 +12,19 @@ from dataclasses import replace
 from apex_tf.data.alignment import find_mentions
 from apex_tf.data.claims import frames
 from apex_tf.data.claims.lessons import Lesson, maybe_unlabelled
-from apex_tf.data.claims.lexicon import AUDIENCE, BRAND, FEATURE, PRODUCT
+from apex_tf.data.claims.lexicon import (
+    ADJECTIVES,
+    AUDIENCE,
+    BRAND,
+    COLOR,
+    FEATURE,
+    MATERIAL,
+    PRODUCT,
+    QUALITY,
+    TERMS,
+    holds,
+    plain,
+)
 from apex_tf.data.claims.remarks import REMARKED, Remarks, ending, is_purpose
 from apex_tf.data.claims.retelling import Retelling
 from apex_tf.data.claims.roles import MODIFYING, NAMING, STATEMENT, as_parts
@@ -23,6 +35,8 @@ Roles = Mapping[str, str]  # By entry.
 
 _VARIED = 2  # Lessons of a product, besides the one for its own request.
 _REMARKED, _OWN_WORDS = 0.9, 0.7  # How often a remark, or the text's own sentences, are used where there are any.
+_STRANGE = 0.25  # How often a varied lesson gains a detail of each kind.
+_QUALITIES = [*ADJECTIVES, "machine washable", "made in Italy", "made in Peru", "made in Vietnam", "quick drying"]
 _LONGEST_LIST = 3
 _DETAILS = (*MODIFYING, FEATURE, STATEMENT)
 
@@ -48,9 +62,12 @@ class Recasting:
         yield from self._retelling.typed(Item((), around), replace(parts, features=parts.features[:2]), rng)
 
     def _varied(self, roles: Roles, around: list[str], rng: random.Random) -> tuple[Item, Roles]:
-        """A part of the request in another order, with a further feature that the shop has a remark on."""
-        if self._remarks and (added := rng.choice(list(self._remarks))) not in map(ending, map(value_of, roles)):
-            roles = {**roles, f"{FEATURE}={added}": FEATURE}
+        """A part of the request in another order, with further details that teach only where their like goes."""
+        roles = dict(roles)
+        for role, value in self._strangers(rng):
+            known = [plain(value_of(entry)) for entry in roles]
+            if not any(holds(each, plain(ending(value))) or holds(plain(value), each) for each in known):
+                roles[value if role == STATEMENT else f"{role}={value}"] = role
         details = [entry for entry, role in roles.items() if role in _DETAILS]
         details = rng.sample(details, rng.randint((len(details) + 1) // 2, len(details)))
         name = [entry for entry in details if roles[entry] in MODIFYING and rng.random() < 0.3]
@@ -58,6 +75,16 @@ class Recasting:
         details = [entry for entry in details if entry not in name]
         count = rng.randint(0, len(details))
         return Item(name + details[:count], details[count:] + around), roles
+
+    def _strangers(self, rng: random.Random) -> Iterator[tuple[str, str]]:
+        for role, values in ((COLOR, TERMS[COLOR]), (MATERIAL, TERMS[MATERIAL]), (QUALITY, _QUALITIES)):
+            if rng.random() < _STRANGE:
+                yield role, rng.choice(values)
+        features = rng.sample(list(self._remarks), min(len(self._remarks), 3))
+        for feature in features[2:]:
+            if not is_purpose(remark := rng.choice(self._remarks[feature])) and rng.random() < _STRANGE:
+                yield STATEMENT, f"{feature} {remark}"
+        yield from ((FEATURE, feature) for feature in features[: rng.randint(1, 2)])
 
     def _answered(self, item: Item, roles: Roles, own: str, rng: random.Random) -> Item:
         """With a text that has the keywords in their order, and then the context, its plain features last."""

@@ -59,12 +59,9 @@ def _remarks_in(words: list[str], parts: Collection[str], nouns: Collection[str]
         else:
             agrees = is_plural(noun) != following.endswith("s") or following == "won't"
             is_remark = following in _HELPS and agrees and not small and not any(map(is_plural, lower[:index]))
-        # It ends before a second verb, or a condition.
-        remark = re.sub(
-            r" (when|without|and \S+s) .*| and \S+s$" if following.endswith("s") else r" (when|without) .*",
-            "",
-            " ".join(rest),
-        ).split()
+        # It ends before a condition, or before a second verb where an s shows one.
+        cut = r" (when|without|and \S+s)\b.*" if following.endswith("s") else r" (when|without) .*"
+        remark = re.sub(cut, "", " ".join(rest)).split()
         if is_remark and _SHORTEST <= len(remark) <= _LONGEST and not any(_states_a_fact(w, nouns) for w in remark[1:]):
             yield f"{before} {noun}", " ".join(remark)
 

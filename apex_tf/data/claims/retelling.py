@@ -9,6 +9,7 @@ from apex_tf.data.claims import captions, frames
 from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.lessons import REASON_KEYWORDS, Lesson, maybe_unlabelled
 from apex_tf.data.claims.lexicon import (
+    ADJECTIVES,
     AUDIENCE,
     BRAND,
     COLOR,
@@ -17,14 +18,13 @@ from apex_tf.data.claims.lexicon import (
     QUALITY,
     TERMS,
     holds,
-    is_adjective,
     plain,
 )
 from apex_tf.data.claims.parts import Parts, parts_of
 from apex_tf.data.items import Item, split_label, value_of
 from apex_tf.data.scripts import split_sentences
 
-_ADJECTIVES = [f"{QUALITY}={term}" for term in TERMS[FEATURE] + TERMS["certification"] if is_adjective(term)]
+_ADJECTIVES = [f"{QUALITY}={term}" for term in ADJECTIVES]
 _STRAYS = TERMS["origin"] + TERMS["care"] + TERMS["warranty"]
 
 

@@ -15,7 +15,7 @@ from apex_tf.decoding.interface import Logits
 from apex_tf.layers.attention import mask_bias
 from apex_tf.layers.basic import Built, Embedding, RMSNorm, dense, pooled
 from apex_tf.layers.pointer import SlotTables
-from apex_tf.layers.randomness import Noise
+from apex_tf.layers.randomness import Noise, dropout
 from apex_tf.models.apex import Apex, Encoded
 from apex_tf.models.packed import same_text
 from apex_tf.models.pretrained.backbone import Backbone, Placed, Prefix, frozen
@@ -118,7 +118,14 @@ class PretrainedApex(Apex):
             tf.reshape(read, [-1, self.decoder.width]) + self._widened(x), _TEXT + tf.reshape(positions, [-1])
         )
 
-    def _head(self, decoded: tf.Tensor, told: tf.Tensor, memory: Prefix, progress: slots.Progress | None) -> Head:
+    def _head(
+        self,
+        decoded: tf.Tensor,
+        told: tf.Tensor,
+        memory: Prefix,
+        progress: slots.Progress | None,
+        noise: Noise | None = None,
+    ) -> Head:
         """What a position is `told` also goes past the backbone, which would take many texts to learn to pass it on.
 
         So do the keyword that is due and those left, each by itself: in one sum with the rest, they are overlooked.
@@ -128,8 +135,8 @@ class PretrainedApex(Apex):
         as_due, as_left = tf.split(memory.coming, [2 * width, width], 2)
         left *= tf.math.rsqrt(tf.reduce_sum(left, -1, keepdims=True) + 1)
         coming = tf.reshape(tf.concat([due @ as_due, left @ as_left], 2), [-1, 3 * width])
-        hidden = self.shortcut(tf.concat([self.narrow(decoded), self.norm(told), coming], 1))
-        return Head(self.decoder.output(decoded), hidden, memory.openings)
+        hidden = self.shortcut(dropout(tf.concat([self.narrow(decoded), self.norm(told), coming], 1), noise))
+        return Head(self.decoder.output(decoded), dropout(hidden, noise), memory.openings)
 
     def _logits(self, x: Head, tables: SlotTables | tuple[()], allowed: tf.Tensor | None = None) -> Logits:
         """A slot also gains what the backbone gives its keyword's first piece: it knows where that word would fit."""
