@@ -15,13 +15,13 @@ import tensorflow as tf
 from absl import app, flags
 from timing import best_setting, compare
 
-from apex_tf.data.alignment import find_mentions, mention_order
 from apex_tf.data.claims.facts import VALUE, Facts
 from apex_tf.data.claims.lexicon import COLOR, MATERIAL, NUMBER
 from apex_tf.data.items import value_of
 from apex_tf.data.labels import Labels
 from apex_tf.data.reading import read_items
 from apex_tf.evaluation.metrics import distinct_ngrams
+from apex_tf.evaluation.order import order_accuracy
 from apex_tf.folder import ModelFolder
 
 DATA = flags.DEFINE_string("data", None, "The held-out items.", required=True)
@@ -92,11 +92,6 @@ def tokens(tokenizer: keras_hub.tokenizers.Tokenizer, text: str) -> list[int]:
     return np.asarray(tokenizer(text)).tolist()
 
 
-def is_in_order(text: str, item: Item) -> bool:
-    """In any letter case."""
-    return mention_order(find_mentions(text, values(item.keywords))) == list(range(len(item.keywords)))
-
-
 def perplexities(systems: dict[str, list[str]]) -> dict[str, float]:
     tokenizer, judge = (
         keras_hub.tokenizers.Tokenizer.from_preset(JUDGE.value),
@@ -135,6 +130,8 @@ def quality(folder: ModelFolder, items: list[Item]) -> None:
             systems[name] = [result.text for result in Writer.load(name).write_many(items)]
         out.write_text(json.dumps(systems, indent=1))
     systems["the shop's"] = [item.text for item in items]
+    bare = [", ".join(values(item.keywords + item.context)) for item in items]
+    print("Dis-2 of the bare requests: {:,}, {:.2f}".format(*distinct_ngrams(bare, 2)))
     print(
         "| texts | written | words | perplexity | Dis-2: count, share | all keywords | in order | a value | any fact |"
     )
@@ -143,8 +140,8 @@ def quality(folder: ModelFolder, items: list[Item]) -> None:
         shares = np.mean(
             [
                 [
-                    all(find_mentions(text, [value]) for value in values(item.keywords)),
-                    is_in_order(text, item),
+                    all(order_accuracy([text], [[value]]) for value in values(item.keywords)),
+                    order_accuracy([text], [values(item.keywords)]),
                     bool(facts.unsupported(text, item.keywords + item.context, (NUMBER, COLOR, MATERIAL, VALUE))),
                     bool(listed.unsupported(text, item.keywords + item.context)),
                 ]

@@ -100,7 +100,7 @@ class Corpus:
     def split(cls, file: ItemFile, settings: DataSettings) -> Self:
         labels = Labels.learn(file.items)
         if file.is_attribute_list and (settings.usual_order or not (settings.free_order_rate or settings.context_rate)):
-            labels = labels.with_places(sampled(file.items, _SAMPLE))
+            labels = labels.with_places(sampled(file.items, _SAMPLE), by_label=settings.usual_order)
         items = labels.requests(file)
         training, validation = held_out(items, [item.text for item in items], settings, file.path)
         return cls(training, validation, labels, file.habits, file.has_free_order and not labels.places)
@@ -182,7 +182,7 @@ def held_out(rows: Sequence[T], texts: Sequence[str], settings: DataSettings, pa
     if len(distinct) < MIN_TEXTS:
         raise UserError(
             f"{path} has {len(distinct)} different texts that can be used, too few to learn from: "
-            f"training needs at least {MIN_TEXTS}, and good copy takes thousands."
+            f"training needs at least {MIN_TEXTS}."
         )
     chosen = set(distinct[: min(max(5, round(settings.validation_share * len(distinct))), _MAX_VALIDATION_TEXTS)])
     training = [row for row, key in zip(rows, keys, strict=True) if key not in chosen]

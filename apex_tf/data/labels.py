@@ -39,8 +39,11 @@ class Labels:
         names = sorted(label for label in uses if label and whole_in_text[label] <= uses[label] / 2)
         return cls(names, [label for label in names if value_in_text[label] >= _NEARLY_ALWAYS * uses[label]])
 
-    def with_places(self, items: Iterable[Item]) -> Self:
-        """Learns from attribute lists which entries their texts usually mention, and in what order."""
+    def with_places(self, items: Iterable[Item], by_label: bool = False) -> Self:
+        """Learns from attribute lists which entries their texts usually mention, and in what order.
+
+        `by_label` gives all of a label's values one place, so that a model has few orders to learn.
+        """
         uses, seen = Counter[str](), defaultdict(list)
         for item in items:
             found = self.as_its_text_has_it(item).keywords
@@ -50,7 +53,9 @@ class Labels:
                     if entry in found:
                         seen[key].append((found.index(entry) + 0.5) / len(found))
         places = {
-            key: round(fmean(seen[key]), 4) if 2 * len(seen[key]) >= count else None
+            key: round(fmean(seen[key.partition("=")[0].strip() if by_label else key]), 4)
+            if 2 * len(seen[key]) >= count
+            else None
             for key, count in uses.items()
             if count >= _FEWEST_USES
         }

@@ -53,3 +53,11 @@ def test_a_run_of_open_length_slows_down_and_ends_when_validation_stalls():
     assert (schedule.finished(), float(schedule.learning_rate())) == (False, 1 / 8)
     schedule.record_validation(32)
     assert schedule.finished()
+
+
+@pytest.mark.parametrize(("steps", "rate"), [(None, 1 / 3), (178, 1 / 2)])
+def test_root_decay_is_for_a_run_of_open_length(steps, rate):
+    schedule = Schedule(LoopSettings(learning_rate=1, warmup_steps=10, decay="root", train_steps=steps))
+    schedule.total.assign(steps or 0)
+    schedule.step.assign(89)
+    assert float(schedule.learning_rate()) == pytest.approx(rate)

@@ -18,6 +18,10 @@ invite keep lay lend let lie make manage minimize offer pamper preserve prevent 
 simplify slip stay stop won't"""
 _HELPS = {form for verb in _HELPING.split() for form in (verb, f"{verb}s", f"{verb[:-1]}ies")}
 _DESCRIBING = {"is", "are", "has", "have", "with", "that", "that's", "about", "above", "below"}  # A fact follows.
+# These tie a remark to one kind of product: the sun protection of a shirt shades no legs.
+_BODY = set(
+    re.findall(r"\w+", "head face eyes ears nose arms hands chest hips legs thighs knees ankles foot feet toes")
+)
 _STEM = 5  # Letters. By them, "insulation" is as much a fact as "insulated".
 _STEMS = {term[:_STEM] for term in KINDS if len(term) > _STEM} | {term[:-3] for term in KINDS if term.endswith("ing")}
 _SHORTEST, _LONGEST = 2, 9  # Words.
@@ -67,6 +71,11 @@ def _remarks_in(words: list[str], parts: Collection[str], nouns: Collection[str]
 
 
 def _states_a_fact(word: str, nouns: Collection[str]) -> bool:
-    if not re.fullmatch("[a-z]+(?:['’-][a-z]+)*", word) or word in _DESCRIBING or word in nouns or f"{word}s" in nouns:
+    if (
+        not re.fullmatch("[a-z]+(?:['’-][a-z]+)*", word)
+        or word in _DESCRIBING | _BODY
+        or word in nouns
+        or f"{word}s" in nouns
+    ):
         return True
     return any(unit in KINDS or {unit[:_STEM], unit.removesuffix("s")} & _STEMS for unit in plain(word).split())

@@ -38,6 +38,7 @@ def lessons(item, rounds=40):
         ("A chest pocket unzips completely.", {}),
         ("A chest pocket holds 2 phones.", {}),
         ("A chest pocket holds an iPhone.", {}),
+        ("A chest pocket shades your legs.", {}),
         ("A chest pocket adds insulation.", {}),
         ("With a chest pocket for a soft, clean look.", {}),
         ("It sits clear of the taped seams to prevent chafing.", {}),
