@@ -29,7 +29,7 @@ def main(_: list[str]) -> None:
     changed = dict(setting.split("=") for setting in CHANGED.value)
     for preset, count, seed in itertools.product(PRESETS.value, map(int, ROWS.value), SEEDS.value):
         Path(OUT.value).mkdir(parents=True, exist_ok=True)
-        name = "-".join([preset, *CHANGED.value, str(count), f"seed{seed}"])
+        name = "-".join([preset, *CHANGED.value, str(count), f"seed{seed}"]).replace("/", "_")
         with (data := Path(OUT.value, f"{name}.csv")).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([header, *rows[:count]])
         start, folder = time.process_time(), ModelFolder(Path(OUT.value, name))

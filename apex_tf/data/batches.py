@@ -97,7 +97,7 @@ class Batches:
 
         # A limit that the text would have met: most often a tight one, since those have to be learnt.
         limit = data.chars[chosen] * (1 + random.exponential(_MEAN_SLACK, len(chosen)) ** 1.5)
-        limit *= random.random(len(chosen)) < self._settings.length_rate
+        limit *= (random.random(len(chosen)) < self._settings.length_rate) | data.is_terse[chosen]
 
         return Batch(
             Keywords(*map(keywords.place, (pieces, label, order, owner[keywords.run], data.keyword_chars[source]))),

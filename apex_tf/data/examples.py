@@ -34,6 +34,7 @@ class Aligned(NamedTuple):
     keyword_chars: list[int]
     chars: int
     is_reason: bool
+    is_terse: bool
 
     @property
     def mentions(self) -> int:
@@ -69,6 +70,7 @@ def align(lesson: Lesson, labels: Labels, slots: bool) -> Aligned:
         keyword_chars=[len(entries[index][1]) for index in order],
         chars=len(item.text),
         is_reason=lesson.is_reason,
+        is_terse=lesson.is_terse,
     )
 
 
@@ -87,6 +89,7 @@ class Examples:
     keyword_chars: np.ndarray  # [keyword]
     chars: np.ndarray  # [example]
     is_reason: np.ndarray  # [example]
+    is_terse: np.ndarray  # [example]
 
     @classmethod
     def encode(cls, items: Sequence[Aligned], vocabulary: Vocabulary) -> Self:
@@ -126,6 +129,7 @@ class Examples:
             keyword_chars=_compact(chars for item in items for chars in item.keyword_chars),
             chars=_compact(item.chars for item in items),
             is_reason=np.array([item.is_reason for item in items], bool),
+            is_terse=np.array([item.is_terse for item in items], bool),
         )
 
     @classmethod

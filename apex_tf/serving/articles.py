@@ -14,12 +14,13 @@ _PREPOSITION = "(?i).* (with|for|in|by|of) .*"
 
 
 def needless_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:
-    """[row, time]; where "a" stands before a plural keyword that no other keyword follows."""
+    """[row, time]; where "a" stands before a plural keyword, or one with its own article, that no other follows."""
     is_article = [piece.lower() in (" a", " an") and " the" in spellings for piece in spellings]
     keywords = keyword_of(tf.pad(tokens, [[0, 0], [0, 2]]), len(spellings))
-    plural = tf.strings.regex_full_match(values, _PLURAL) & ~tf.strings.regex_full_match(values, _PREPOSITION)
-    is_plural = (keywords[:, 1:-1] >= 0) & tf.gather(plural, tf.maximum(keywords[:, 1:-1], 0), batch_dims=1)
-    return tf.gather([*is_article, False], tf.minimum(tokens, len(spellings))) & is_plural & (keywords[:, 2:] < 0)
+    bare = tf.strings.regex_full_match(values, _PLURAL) & ~tf.strings.regex_full_match(values, _PREPOSITION)
+    bare |= tf.strings.regex_full_match(values, "(an?|the) .*")
+    takes_none = (keywords[:, 1:-1] >= 0) & tf.gather(bare, tf.maximum(keywords[:, 1:-1], 0), batch_dims=1)
+    return tf.gather([*is_article, False], tf.minimum(tokens, len(spellings))) & takes_none & (keywords[:, 2:] < 0)
 
 
 def agree_articles(tokens: tf.Tensor, values: tf.Tensor, spellings: Sequence[str]) -> tf.Tensor:

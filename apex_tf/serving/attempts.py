@@ -20,6 +20,7 @@ from apex_tf.serving.rendering import Rendered, as_units, first_break, joined, r
 
 ATTEMPTS = 12
 _BARE = 3  # From this attempt on, a text that is too long or cannot avoid a word goes without its context.
+_PATIENT = 2  # Attempts in which a model of recast prose may not drop its last sentences, which hold the context.
 _FIRST_BAN = 6  # Another sample reads better than a text with a word knocked out of it, so bans wait.
 _RETRY_DIVERSITY, _WIDENING = 0.7, 0.04  # Of the second attempt, and what each further one adds.
 _SHRINKING = 0.85  # Of the room that the model is told, after a text that was too long.
@@ -45,6 +46,7 @@ class Written(NamedTuple):
 class _Verdict(NamedTuple):
     written: Written
     failed: tf.Tensor  # [row]
+    lies_late: tf.Tensor  # [row]; it lost sentences to the guards
     too_long: tf.Tensor  # [row]
     is_cramped: tf.Tensor  # [row]; by the user's limits, not by facts
     banned: tf.Tensor  # [row, time]
@@ -99,7 +101,10 @@ def _attempts(decoder: WritingDecoder, guard: FactGuard, settings: DecodeSetting
             seed=randomness.derive(job.seed, 2),
             banned=tf.concat([job.banned, verdict.banned * tf.cast(number + 1 >= _FIRST_BAN, tf.int32)], 1),
         )
-        return number + 1, *_rows_where(verdict.failed, (row, now._replace(job=job))), out
+        again = verdict.failed
+        if decoder.language.facts.remarks is not None:
+            again |= verdict.lies_late & (number < _PATIENT)
+        return number + 1, *_rows_where(again, (row, now._replace(job=job))), out
 
     rows = tf.shape(wanted.guarded)
     asking = tf.reduce_any(wanted.job.keywords.owner > 0, 1)
@@ -174,9 +179,8 @@ def _judge(decoder: WritingDecoder, guard: FactGuard, wanted: Wanted, decoded: D
         otherwise=protocol.OK if decoder.slots else protocol.UNCHECKED,
     )
     text = joined(tf.where(time <= cut[:, None], rendered.parts, ""))
-    return _Verdict(
-        Written(text, status, decoded.log_probability), cut < 0, none(fitting) & is_limited, none(avoiding), banned
-    )
+    written, lies_late = Written(text, status, decoded.log_probability), tf.reduce_any(avoiding & ~true, 1)
+    return _Verdict(written, cut < 0, lies_late, none(fitting) & is_limited, none(avoiding), banned)
 
 
 def _last_needed(keyword: tf.Tensor, is_required: tf.Tensor) -> tf.Tensor:

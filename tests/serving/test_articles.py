@@ -35,6 +35,7 @@ def test_a_grade_and_another_language_are_left_alone():
     [
         ("invisible zippers", ".", True),
         ("invisible zippers", "another keyword", False),
+        ("a light drape", ".", True),
         ("pair of jeans", ".", False),
         ("wrap dress", ".", False),
         ("waxed canvas", ".", False),

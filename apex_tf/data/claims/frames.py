@@ -35,7 +35,7 @@ _LISTINGS = (
     {"Details include {them}.": 3, "{them} complete the design.": 3, "{it} {is} finished with {them}.": 2},
 )
 _UNCOUNTED = "ing|ery|ility|ness|work|coverage|stretch|protection|support|comfort|control|care|access|warmth"
-_NO_ARTICLE = re.compile(rf"(?:\d+|one|no|multiple) .*|.*(?:{_UNCOUNTED})")
+_NO_ARTICLE = re.compile(rf"(?:\d+|an?|the|one|no|multiple) .*|.*(?:{_UNCOUNTED})")
 _VOWEL = re.compile("[aeio]|u(?!ni|s[be]|ti|pf|v)")
 _LONGEST_LIST = 4
 
@@ -48,12 +48,14 @@ def retell(
     loose: bool = False,
     after: Sequence[str] = (),
     is_name: bool = False,
+    is_terse: bool = False,
 ) -> list[str]:
     """Sentences with the parts in their order or, if `loose`, in any order that English allows.
 
-    The modifiers among `after` follow the name. A product that `is_name` is mostly "the", not "this".
+    The modifiers among `after` follow the name. A product that `is_name` is mostly "the", not "this". Text that
+    `is_terse` has no flourish.
     """
-    plural, lead = parts.is_plural, ""
+    plural, lead, is_mixed = parts.is_plural, "", (loose or after) and not is_terse
     be = "are" if plural else "is"
     features = [_with_article(value_of(feature)) for feature in parts.features]
     parts, afterwards = _set_apart(parts, rng, (0.35 if parts.product else 1) * loose, after)
@@ -62,11 +64,11 @@ def retell(
         if features and parts.product and rng.random() < 0.2:
             lead = f"With {features.pop()}, "
     while features:
-        count = rng.randint(1, _LONGEST_LIST) if (loose or after) and rng.random() < 0.4 else _LONGEST_LIST
+        count = rng.randint(1, _LONGEST_LIST) if is_mixed and rng.random() < 0.4 else _LONGEST_LIST
         verb = rng.choice([("has", "have")] * 3 + [("features", "feature")])[plural]
         afterwards.append(f"{verb} {listed(features[:count])}")
         features = features[count:]
-    if loose or after:
+    if is_mixed:
         rng.shuffle(afterwards)
     if audience:
         afterwards.insert(0, f"{be} {rng.choice(['made', 'made', 'designed'])} for {audience}")
@@ -84,11 +86,11 @@ def retell(
         for frame in _OPENINGS
         if (afterwards or "{end}" not in frame) and (brand or "{brand}" not in frame)
         if frame.startswith("{this}") or not lead
-        if "{end}" in frame or parts.product or not afterwards
+        if "{end}" in frame or (parts.product and not is_terse) or not afterwards
     ]
     [frame] = rng.choices(frames, [_OPENINGS[frame] for frame in frames])
     if "{end}" in frame:
-        joined = 1 + (len(afterwards) > 1 and " and " not in "".join(afterwards[:2]) and rng.random() < 0.6)
+        joined = 1 + (len(afterwards) > 1 and " and " not in "".join(afterwards[:2]) and rng.random() < 0.6 + is_terse)
         fields["end"], afterwards = " and ".join(afterwards[:joined]), afterwards[joined:]
     elif audience:
         afterwards = afterwards[1:]

@@ -12,6 +12,7 @@ _UNLABELLED = 0.6  # Share of the partial requests that have no labels, as peopl
 class Lesson(NamedTuple):
     item: Item
     is_reason: bool = False
+    is_terse: bool = False  # As short as can be, so only for a request with a limit.
 
 
 def maybe_unlabelled(item: Item, rng: random.Random) -> Item:

@@ -6,6 +6,7 @@ each is recast: it keeps what states no fact, and goes on to all that its reques
 
 import itertools
 import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -36,7 +37,23 @@ Roles = Mapping[str, str]  # By entry.
 _VARIED = 2  # Lessons of a product, besides the one for its own request.
 _REMARKED, _OWN_WORDS = 0.9, 0.7  # How often a remark, or the text's own sentences, are used where there are any.
 _STRANGE = 0.25  # How often a varied lesson gains a detail of each kind.
-_QUALITIES = [*ADJECTIVES, "machine washable", "made in Italy", "made in Peru", "made in Vietnam", "quick drying"]
+# Model-written, like the frames.
+_QUALITIES = (
+    "warm, soft, light, sturdy, stretchy, packable, machine washable, quick drying, made in Italy, made in Peru"
+)
+_STRANGERS = {
+    COLOR: TERMS[COLOR],
+    MATERIAL: TERMS[MATERIAL],
+    QUALITY: [*ADJECTIVES, *_QUALITIES.split(", ") * 2],
+    AUDIENCE: ["men", "women", "girls", "boys", "kids"],
+    BRAND: ["Velox", "Norrland", "Oak & Ash"],
+}
+_PRODUCTS = re.split(
+    r",\s",
+    """backpack, belt, blanket, blouse, boots, cap, cardigan, chair, coat, cushion, dress, gloves, hat, hoodie, jacket,
+jeans, lamp, leggings, mug, pants, rain jacket, rug, sandals, scarf, shirt, shorts, skirt, sneakers, socks, sweater,
+t-shirt, tote bag, towel, trousers, vest, wallet, watch""",
+)
 _LONGEST_LIST = 3
 _DETAILS = (*MODIFYING, FEATURE, STATEMENT)
 
@@ -47,8 +64,9 @@ class Recasting:
 
     def lessons(self, item: Item, roles: Roles, own: str, rng: random.Random) -> Iterator[Lesson]:
         """`own` is what the item's text says without a fact of its own."""
-        for made, is_reason in self._made(item, roles, own, rng):
-            yield Lesson(Item(map(self._marked, made.keywords), map(self._marked, made.context), made.text), is_reason)
+        for lesson in self._made(item, roles, own, rng):
+            keywords, context = (map(self._marked, each) for each in (lesson.item.keywords, lesson.item.context))
+            yield lesson._replace(item=Item(keywords, context, lesson.item.text))
 
     def _marked(self, entry: str) -> str:
         return f"{REMARKED}={value_of(entry)}" if ending(value_of(entry)) in self._remarks else entry
@@ -58,13 +76,20 @@ class Recasting:
         around = [entry for entry in item.context if roles.get(entry) not in (*NAMING, *_DETAILS)]
         for _ in range(_VARIED):
             yield Lesson(maybe_unlabelled(self._answered(*self._varied(roles, around, rng), "", rng), rng))
-        parts = as_parts(roles)
-        yield from self._retelling.typed(Item((), around), replace(parts, features=parts.features[:2]), rng)
+        varied, roles = self._varied(roles, around, rng)
+        parts = as_parts({entry: roles[entry] for entry in varied.keywords})
+        if parts.product:
+            parts = replace(parts, features=parts.features[:3])
+            yield from self._retelling.typed(Item((), around), parts, rng)
+            yield _terse(varied.keywords, roles, rng)
 
     def _varied(self, roles: Roles, around: list[str], rng: random.Random) -> tuple[Item, Roles]:
         """A part of the request in another order, with further details that teach only where their like goes."""
         roles = dict(roles)
-        for role, value in self._strangers(rng):
+        if PRODUCT in roles.values() and rng.random() < _STRANGE:
+            roles = {entry: role for entry, role in roles.items() if role not in NAMING}
+            roles[f"{PRODUCT}={rng.choice(_PRODUCTS)}"] = PRODUCT
+        for role, value in self._strangers(roles, rng):
             known = [plain(value_of(entry)) for entry in roles]
             if not any(holds(each, plain(ending(value))) or holds(plain(value), each) for each in known):
                 roles[value if role == STATEMENT else f"{role}={value}"] = role
@@ -74,12 +99,15 @@ class Recasting:
         name += [entry for entry, role in roles.items() if role in NAMING]
         details = [entry for entry in details if entry not in name]
         count = rng.randint(0, len(details))
+        around = [
+            *around,
+            *(entry for entry, role in roles.items() if role in (BRAND, AUDIENCE) and entry not in around),
+        ]
         return Item(name + details[:count], details[count:] + around), roles
 
-    def _strangers(self, rng: random.Random) -> Iterator[tuple[str, str]]:
-        for role, values in ((COLOR, TERMS[COLOR]), (MATERIAL, TERMS[MATERIAL]), (QUALITY, _QUALITIES)):
-            if rng.random() < _STRANGE:
-                yield role, rng.choice(values)
+    def _strangers(self, roles: Roles, rng: random.Random) -> Iterator[tuple[str, str]]:
+        lacking = [role for role in _STRANGERS if role not in roles.values()]
+        yield from ((role, rng.choice(_STRANGERS[role])) for role in lacking if rng.random() < _STRANGE)
         features = rng.sample(list(self._remarks), min(len(self._remarks), 3))
         for feature in features[2:]:
             if not is_purpose(remark := rng.choice(self._remarks[feature])) and rng.random() < _STRANGE:
@@ -124,6 +152,17 @@ def _opening(roles: Roles, remarks: Mapping[str, str], rng: random.Random) -> tu
     given = {role: value_of(entry) for entry, role in roles.items()}
     brand, audience, is_name = given.get(BRAND, ""), given.get(AUDIENCE, ""), not given.get(PRODUCT, "").islower()
     return frames.retell(parts, brand, audience, rng, after=after.keywords, is_name=is_name), name + first
+
+
+def _terse(keywords: Sequence[str], roles: Roles, rng: random.Random) -> Lesson:
+    """In one sentence where English allows it, with the name first."""
+    name = list(itertools.takewhile(lambda entry: roles[entry] != PRODUCT, keywords))
+    rest = keywords[len(name) :]
+    own = {entry: roles[entry] for entry in keywords if roles[entry] not in (FEATURE, STATEMENT)}
+    own |= dict.fromkeys([entry for entry in rest if roles[entry] == FEATURE][:4], FEATURE)
+    after = as_parts({entry: role for entry, role in own.items() if entry in rest}).keywords
+    text = " ".join(frames.retell(as_parts(own), "", "", rng, after=after, is_terse=True))
+    return Lesson(maybe_unlabelled(Item(list(own), text=text), rng), is_terse=True)
 
 
 def _groups(entries: Sequence[str], roles: Roles, remarks: Mapping[str, str]) -> Iterator[list[str]]:

@@ -45,7 +45,9 @@ def learn_remarks(texts: Iterable[str], features: Iterable[str], products: Itera
     for text in set(texts):
         for clause, goes_on in _CLAUSE.findall(re.sub(r" ?\([^()]*\)", "", text)):
             for feature, remark in _remarks_in(clause.split(), parts - FUNCTION_WORDS, nouns - ORDINARY):
-                if not (goes_on and re.search(r"\b(an?|the) \S+$", remark)):  # As in "for a soft, dry feel".
+                is_cut = goes_on and re.search(r"\b(an?|the) \S+$", remark)  # As in "for a soft, dry feel".
+                # No guard could keep one of ordinary words, such as "stay put", from other features.
+                if not (is_cut or ORDINARY.issuperset(plain(remark).split())):
                     found[feature].add(remark)
     return {feature: sorted(found[feature]) for feature in sorted(found)}
 

@@ -50,15 +50,12 @@ class Retelling:
         if asked.product and rng.random() < 0.35:  # As further columns would give it: the title, then the rest.
             wider = self._widened(replace(asked, features=asked.features + more[: rng.randint(0, len(more))]), rng)
             yield _lesson(item, replace(wider, colors=asked.colors), rng, after=wider.modifiers[len(asked.modifiers) :])
-        yield from self.typed(
-            item, replace(said, features=asked.features + more) if said.product else asked, rng, asked
-        )
+        source = replace(said, features=asked.features + more) if said.product else asked
+        if source.product:
+            yield from self.typed(item, self._widened(source, rng), rng, asked)
 
     def typed(self, item: Item, source: Parts, rng: random.Random, asked: Parts | None = None) -> Iterator[Lesson]:
         """For some of the `source`, as a person might ask for it, and at times for a reason."""
-        if not source.product:
-            return
-        source = self._widened(source, rng)
         count = len(source.keywords) if rng.random() < 0.25 else rng.randint(1, min(len(source.keywords), 6))
         yield _lesson(item, _some_of(source, count, rng), rng, loose=True)
         if rng.random() < self._reason_rate:

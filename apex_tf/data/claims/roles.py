@@ -48,6 +48,8 @@ def roles_of(item: Item, is_catalogue: bool) -> dict[str, str]:
             roles[entry] = LINE
         elif entry in item.keywords or _LISTS_FEATURES(label) or find_mentions(item.text, [value]):
             roles[entry] = _by_its_words(value)
+    if MATERIAL in map(roles.get, item.keywords):  # Context would say it again: "nylon", and "lightweight nylon".
+        roles = {entry: role for entry, role in roles.items() if role != MATERIAL or entry in item.keywords}
     if PRODUCT not in roles.values():
         things = (entry for entry in item.keywords if roles[entry] == FEATURE and _names_product(entry, item))
         roles |= dict.fromkeys(list(things)[:1], PRODUCT)

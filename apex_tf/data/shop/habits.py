@@ -146,7 +146,8 @@ class Habits:
             word in KINDS or word in self.spellings or word == "and" or not word.isalpha()
             for word in _plain(value).split()
         )
-        return self.spellings.get(value.lower(), value.lower() if is_common else value)
+        lower = " ".join(word if re.search("[A-Z]{2}", word) else word.lower() for word in value.split(" "))
+        return self.spellings.get(value.lower(), lower if is_common else value)
 
     @cached_property
     def _distrusted(self) -> set[str]:

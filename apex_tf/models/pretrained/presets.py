@@ -138,6 +138,10 @@ def _loading(preset: str) -> Iterator[None]:
         yield
     except Exception as error:  # Each hub's client has its own.
         cause = str(error).strip().partition("\n")[0].partition(". ")[0][:300].rstrip(":.")
+        if "://" in preset and "has no config.json" in cause:  # KerasHub's words for any download that fails.
+            cause = "there is no network, or no such model"
+        elif "Unknown preset" in cause:
+            cause = "it is no folder here, and no KerasHub preset"
         raise UserError(
             f"--pretrained={preset} could not be fetched or read ({cause}). Check the name and the network, or "
             "download it elsewhere (`hf download NAME --local-dir FOLDER`) and give --pretrained=FOLDER."

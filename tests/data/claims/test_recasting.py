@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 import string
 
 import pytest
@@ -39,6 +40,7 @@ def lessons(item, rounds=40):
         ("A chest pocket holds 2 phones.", {}),
         ("A chest pocket holds an iPhone.", {}),
         ("A chest pocket shades your legs.", {}),
+        ("The taped seams stay put.", {}),
         ("A chest pocket adds insulation.", {}),
         ("With a chest pocket for a soft, clean look.", {}),
         ("It sits clear of the taped seams to prevent chafing.", {}),
@@ -53,11 +55,11 @@ def test_only_what_a_part_is_good_for_is_a_remark(text, remarks):
 def test_entries_without_labels_get_their_roles():
     item = Item(
         "navy | linen | shirt | side vents | machine washable | made in Peru | flat seams reduce chafing",
-        "category=Tops | fabric=hemp",
+        "category=Tops | fabric=soft linen | colour=teal",
         "We love this breezy shirt.",
     )
     assert list(roles_of(item, False).values()) == [
-        *("color", "material", "product", "feature", "quality", "quality", "statement", "material")
+        *("color", "material", "product", "feature", "quality", "quality", "statement", "color")
     ]
 
 
@@ -99,3 +101,11 @@ def test_only_texts_with_much_of_their_own_to_say_are_recast(words, is_recast):
     facts = Facts.learn(items, is_catalogue=False, recast=True)
     assert facts.strict == (facts.remarks is not None) == is_recast
     assert not Facts.learn(items, is_catalogue=False).strict
+
+
+def test_a_terse_lesson_has_no_remark_and_no_flourish():
+    teacher = Teacher(FACTS, is_catalogue=False, whole_sentences=True, reason_rate=0)
+    terse = [each.item for number in range(60) for each in teacher.lessons(PANTS, number) if each.is_terse]
+    assert not any("mobility" in each.text for each in terse)
+    assert not any(re.search("collection|closer look|choice|pick", each.text) for each in terse if each.keywords[1:])
+    assert any(re.fullmatch("[^.]* made of 100% nylon and [a-z]+ articulated knees.", each.text) for each in terse)

@@ -30,7 +30,7 @@ def lessons(item, facts=STRICT, **changes):
 def test_every_fact_of_a_lesson_is_in_its_request_and_every_keyword_in_its_text(item, facts):
     made = lessons(item, facts)
     assert len({lesson.item.keywords for lesson in made}) > 2
-    for request, is_reason in made:
+    for request, is_reason, _ in made:
         keywords = [split_label(keyword)[1] for keyword in request.keywords]
         assert not facts.unsupported(request.text, [*keywords, *request.context])
         assert len({mention.keyword for mention in find_mentions(request.text, keywords)}) == len(keywords)
