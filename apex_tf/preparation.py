@@ -19,7 +19,7 @@ from apex_tf.errors import UserError
 from apex_tf.folder import ModelFolder
 from apex_tf.settings import flag_text, names_of
 
-FEWEST_TEXTS = 1_000
+FEWEST_TEXTS = 1_500  # Where the presets are level on E2E (benchmarks/curve.py).
 _ENGLISH = {"the", "and", "with", "is", "for", "of", "has", "this"}  # The pretrained preset knows no other language.
 
 # What a model's weights depend on.

@@ -107,5 +107,5 @@ def test_a_terse_lesson_has_no_remark_and_no_flourish():
     teacher = Teacher(FACTS, is_catalogue=False, whole_sentences=True, reason_rate=0)
     terse = [each.item for number in range(60) for each in teacher.lessons(PANTS, number) if each.is_terse]
     assert not any("mobility" in each.text for each in terse)
-    assert not any(re.search("collection|closer look|choice|pick", each.text) for each in terse if each.keywords[1:])
+    assert not any(re.search("collection|look|choice|pick", each.text) for each in terse if "knees" in each.text)
     assert any(re.fullmatch("[^.]* made of 100% nylon and [a-z]+ articulated knees.", each.text) for each in terse)
