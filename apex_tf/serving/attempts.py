@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from apex_tf.config import DecodeSettings
 from apex_tf.data.batches import CONTEXT
+from apex_tf.data.claims.lexicon import COLOR, QUALITY
 from apex_tf.data.vocabulary import END, PAD
 from apex_tf.decoding import guards
 from apex_tf.decoding.guards import Avoided, FactGuard, Faults
@@ -154,7 +155,9 @@ def _judge(decoder: WritingDecoder, guard: FactGuard, wanted: Wanted, decoded: D
     in_style = ends & ((sentences_before == 0) | ~is_reason[:, None])
     fitting = in_style & ((_lengths(rendered) <= wanted.max_chars[:, None]) | ~is_limited[:, None])
     avoiding = fitting & (time < avoided[:, None])
-    unbroken = avoiding & ((time < first_break(rendered, vocabulary)[:, None]) | ~wanted.guarded[:, None])
+    adjectival = [name in (COLOR, QUALITY) for name in ("", *decoder.language.labels.names)]
+    broken = first_break(rendered, vocabulary, tf.gather(adjectival, wanted.job.keywords.label))
+    unbroken = avoiding & ((time < broken[:, None]) | ~wanted.guarded[:, None])
     true = unbroken & (time < invented[:, None])
     cut = tf.reduce_max(tf.where(true, time, -1), 1)
 

@@ -87,11 +87,20 @@ def as_units(rendered: Rendered, vocabulary: Vocabulary) -> Text:
     return Text(units, cell % tf.shape(piece)[1], ~tf.gather(tf.reshape(is_slot, [-1]), cell))
 
 
-def first_break(rendered: Rendered, vocabulary: Vocabulary) -> tf.Tensor:
-    """[row]; where a sentence first stops short, as in "a hood and a.", or a very large number."""
-    leads_on = [piece in _LEADING_ON for piece in vocabulary.spellings()]
-    broken = tf.gather([*leads_on, False], tf.minimum(rendered.tokens, vocabulary.size))
-    broken &= _following(rendered.closes_sentence) | (_following(rendered.tokens) == END)
+def first_break(rendered: Rendered, vocabulary: Vocabulary, is_adjective: tf.Tensor) -> tf.Tensor:
+    """[row]; where a sentence first stops short, as in "a hood and a." or "and a navy.", or a very large number.
+
+    `is_adjective` is [row, keyword].
+    """
+    tokens, keyword = rendered.tokens, keyword_of(rendered.tokens, vocabulary.size)
+
+    def is_one_of(pieces: set[str]) -> tf.Tensor:
+        known = [piece in pieces for piece in vocabulary.spellings()]
+        return tf.gather([*known, False], tf.minimum(tokens, vocabulary.size))
+
+    awaits_noun = (keyword >= 0) & tf.gather(is_adjective, tf.maximum(keyword, 0), batch_dims=1)
+    broken = is_one_of(_LEADING_ON) | (awaits_noun & _previous(is_one_of({" a", " an"})))
+    broken &= _following(rendered.closes_sentence) | (_following(tokens) == END)
     return tf.reduce_min(tf.where(broken, tf.range(tf.shape(broken)[1]), tf.int32.max), 1)
 
 

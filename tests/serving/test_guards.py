@@ -25,6 +25,7 @@ SCRIPTS = [
     " This _ is Good-Looking.",
     " This _ keeps you visible.",
     " This _ is good. It has a. It is fine.",
+    " This has a _.",
 ]
 
 
@@ -64,8 +65,8 @@ def write(corpus, tiny):
     )
     graph = WriterGraph(Liar(language), [], TrainConfig(no_repeat=0))
 
-    def write(script, **fields):
-        answer = graph.write(protocol.as_inputs([Request("x" * (script + 3), **fields)]))
+    def write(script, label="", **fields):
+        answer = graph.write(protocol.as_inputs([Request(label + "x" * (script + 3), **fields)]))
         return answer["text"][0].numpy().decode().replace("x" * (script + 3), "_"), answer["status"][0].numpy().decode()
 
     return write
@@ -99,6 +100,8 @@ def test_a_remark_needs_its_feature(write):
 
 def test_a_text_ends_before_a_sentence_that_stops_short(write):
     assert write(8)[0] == "This _ is good."
+    assert write(9)[0] == "This has a _."
+    assert write(9, label="color=") == ("", protocol.ERROR + protocol.NO_TEXT)
 
 
 @pytest.mark.parametrize(
