@@ -15,7 +15,7 @@ from apex_tf.folder import ModelFolder
 
 CORPORA = flags.DEFINE_string("corpora", None, "The folder of the corpora.", required=True)
 OUT = flags.DEFINE_string("out", None, "A folder for the runs. The same command resumes in it.", required=True)
-ROWS = flags.DEFINE_list("rows", "50,200,400,1000,5000,42061", "Sizes. Each is the start of one shuffled order.")
+ROWS = flags.DEFINE_list("rows", "50,200,400,1000,2000,5000,42061", "Sizes. Each is the start of one shuffled order.")
 PRESETS = flags.DEFINE_list("presets", "default,pretrained", "What to train.")
 SEEDS = flags.DEFINE_list("seeds", "0", "A run for each.")
 SETS = flags.DEFINE_list("sets", "devset,testset_w_refs", "What to score.")

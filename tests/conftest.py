@@ -41,7 +41,7 @@ Abs Add AddN AddV2 All Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BiasAdd
 BroadcastTo Cast ConcatOffset ConcatV2 Const Cos Cumsum DisableCopyOnRead DynamicStitch Einsum Equal Exp ExpandDims
 Fill FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity If InplaceAdd Less LessEqual Log
 LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2 LowerBound MatMul Max Maximum Mean
-MergeV2Checkpoints Minimum Mul Neg NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
+MergeV2Checkpoints Min Minimum Mul Neg NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder
 RaggedTensorToTensor Range ReadVariableOp RealDiv ReduceJoin Relu ReluGrad Reshape RestoreV2 RightShift Rsqrt SaveV2
 ScatterNd Select SelectV2 SentencepieceOp SentencepieceTokenizeOp Shape ShapeN ShardedFilename Sigmoid Size Slice
 Softmax SparseSoftmaxCrossEntropyWithLogits Split Sqrt Square StatefulPartitionedCall StatelessIf StaticRegexFullMatch
