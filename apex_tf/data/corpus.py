@@ -140,7 +140,9 @@ class Corpus:
         adds_labels = self.habits is not None or facts.remarks is not None
         lessons = _lessons(sample, _teacher(facts, self.habits, settings))
         items = [lesson.item for lesson in lessons]
-        labels = replace(self.labels, names=Labels.learn(items).names) if adds_labels else self.labels
+        labels = self.labels
+        if adds_labels:  # A file with its own keywords keeps all its labels, or a request would write one out.
+            labels = replace(labels, names=sorted({*Labels.learn(items).names, *(() if self.habits else labels.names)}))
         if base:
             labels = replace(labels, names=list(dict.fromkeys([*base.labels.names, *labels.names])))
         aligned = _aligned(lessons, labels, settings.slots)

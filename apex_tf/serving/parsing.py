@@ -40,10 +40,8 @@ class RequestParser(tf.Module):
         super().__init__()
         self._tokenizer = tensorflow_text.SentencepieceTokenizer(language.vocabulary.proto)
         self._pieces, remarks = language.vocabulary.keyword_pieces, language.facts.remarks
-        self._remarks, self._remarked = (
-            _remarks_table(remarks) if remarks else None,
-            language.labels.ids.get(REMARKED, 0),
-        )
+        self._remarked = language.labels.ids.get(REMARKED)
+        self._remarks = _remarks_table(remarks) if remarks else None
         self._labels = lookup_table({"": 0, **language.labels.ids})
         self._usual = lookup_table(
             {"": 0} | {word: language.labels.ids[name] for word, name in language.usual_labels.items()}
@@ -116,7 +114,8 @@ class RequestParser(tf.Module):
         label = tf.where(label > 0, label, self._usual.lookup(tf.strings.regex_replace(lower, ".* ", "")))
         if self._remarks is not None:
             said = self._remarks.lookup(tf.strings.regex_replace(lower, r"^.*?(\S+) +(\S+)$", r"\1 \2"))
-            label, words = tf.where(said == "", label, self._remarked), tf.strings.join([words, said], " | ")
+            words = tf.strings.join([words, said], " | ")
+            label = tf.where(said == "", label, self._remarked) if self._remarked else label
         chars = tf.strings.length(values, "UTF8_CHAR")
         pieces, label, chars, values, words = (
             tf.gather(field, which) for field in (pieces, label, chars, values, words)

@@ -13,7 +13,9 @@ from apex_tf.data.claims.facts import Facts
 from apex_tf.data.claims.remarks import learn_remarks
 from apex_tf.data.claims.roles import roles_of
 from apex_tf.data.claims.teacher import Teacher
+from apex_tf.data.corpus import Corpus
 from apex_tf.data.items import value_of
+from apex_tf.data.labels import Labels
 
 PANTS = Item(
     "product=Ridge Pants | material=100% nylon | feature=articulated knees",
@@ -109,3 +111,14 @@ def test_a_terse_lesson_has_no_remark_and_no_flourish():
     assert not any("mobility" in each.text for each in terse)
     assert not any(re.search("collection|look|choice|pick", each.text) for each in terse if "knees" in each.text)
     assert any(re.fullmatch("[^.]* made of 100% nylon and [a-z]+ articulated knees.", each.text) for each in terse)
+
+
+def test_a_label_stays_known_though_all_its_values_are_remarked(tiny):
+    words = map("".join, itertools.permutations(string.ascii_lowercase, 5))
+    texts = (
+        f"It is for the {' and '.join(itertools.islice(words, 6))}. Taped seams prevent chafing." for _ in range(60)
+    )
+    items = [Item("product=Storm Jacket | seams=taped seams", text=text) for text in texts]
+    language, _ = Corpus(items, [], Labels.learn(items), None, False).prepare(tiny(recast=True))
+    assert language.facts.remarks == {"taped seams": ["prevent chafing"]}
+    assert {"seams", "remarked"} <= set(language.labels.names)
