@@ -14,7 +14,7 @@ COLOR, MATERIAL, AUDIENCE, NUMBER, ORIGIN = "color", "material", "audience", "nu
 PRODUCT, PRODUCTS, PACK, FEATURE, BRAND = "product", "products", "pack", "feature", "brand"  # Labels, as kinds are too.
 _ASCII_GAPS = "".join(character if character.isalnum() else " " for character in map(chr, range(128)))
 LINE, QUALITY = "line", "quality"  # Labels of what comes before a product's name, and of an adjective.
-_PREPOSITION = re.compile(" (?:with|for|in|by|of) ")
+PREPOSITION = re.compile(" (?:with|for|in|by|of) ")
 
 
 def plain(text: str) -> str:
@@ -29,7 +29,7 @@ def holds(text: str, phrase: str) -> bool:
 
 def is_plural(phrase: str) -> bool:
     """Of an English noun phrase, whose head comes before any preposition."""
-    head = _PREPOSITION.split(phrase.lower(), 1)[0]
+    head = PREPOSITION.split(phrase.lower(), 1)[0]
     return head.endswith("s") and head[-3:].isalpha() and not head.endswith(("ss", "us", "canvas", "lens", "tennis"))
 
 

@@ -41,10 +41,10 @@ def learn_remarks(texts: Iterable[str], features: Iterable[str], products: Itera
     """What a material or a whole product does differs from one to the next, so those get none."""
     nouns, wholes = ({name.lower().rpartition(" ")[2] for name in names} for names in (features, products))
     parts = {noun for noun in nouns - wholes - {"fabric", "blend", "material"} if KINDS.get(noun) != MATERIAL}
-    found = defaultdict(set)
+    parts, nouns, found = parts - FUNCTION_WORDS, nouns - ORDINARY, defaultdict(set)
     for text in set(texts):
         for clause, goes_on in _CLAUSE.findall(re.sub(r" ?\([^()]*\)", "", text)):
-            for feature, remark in _remarks_in(clause.split(), parts - FUNCTION_WORDS, nouns - ORDINARY):
+            for feature, remark in _remarks_in(clause.split(), parts, nouns):
                 is_cut = goes_on and re.search(r"\b(an?|the) \S+$", remark)  # As in "for a soft, dry feel".
                 # No guard could keep one of ordinary words, such as "stay put", from other features.
                 if not (is_cut or ORDINARY.issuperset(plain(remark).split())):
@@ -73,11 +73,8 @@ def _remarks_in(words: list[str], parts: Collection[str], nouns: Collection[str]
 
 
 def _states_a_fact(word: str, nouns: Collection[str]) -> bool:
-    if (
-        not re.fullmatch("[a-z]+(?:['’-][a-z]+)*", word)
-        or word in _DESCRIBING | _BODY
-        or word in nouns
-        or f"{word}s" in nouns
-    ):
+    if word in _DESCRIBING or word in _BODY or word in nouns or f"{word}s" in nouns:
+        return True
+    if not re.fullmatch("[a-z]+(?:['’-][a-z]+)*", word):
         return True
     return any(unit in KINDS or {unit[:_STEM], unit.removesuffix("s")} & _STEMS for unit in plain(word).split())
